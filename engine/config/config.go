@@ -1,0 +1,82 @@
+// Package config holds the redis.conf settings that change what ttlsim simulates.
+package config
+
+import "github.com/ttlsim/ttlsim/engine/profile"
+
+// Config is a server's settings.
+type Config struct {
+	Hz              int
+	DynamicHz       bool
+	Effort          int
+	ActiveRehashing bool
+	Databases       int
+	ClusterEnabled  bool
+
+	MaxMemoryBytes   int64
+	Policy           Policy
+	Samples          int
+	EvictionTenacity int
+	LFULogFactor     int
+	LFUDecayMinutes  int
+
+	LazyExpire, LazyEviction, LazyServerDel, LazyUserDel bool
+
+	IntsetEntries                           int
+	SetListpack, HashListpack, ZSetListpack Listpack
+}
+
+// Listpack is the limits up to which a collection keeps a compact encoding.
+type Listpack struct {
+	Entries    int
+	ValueBytes int
+}
+
+// Default returns the settings that a release starts with.
+func Default(p *profile.Profile) Config {
+	lazy := p.LazyFreeDefault
+	return Config{
+		Hz: 10, DynamicHz: p.DynamicHz, Effort: 1, ActiveRehashing: true, Databases: 16,
+		Samples: 5, EvictionTenacity: 10, LFULogFactor: 10, LFUDecayMinutes: 1,
+		LazyExpire: lazy, LazyEviction: lazy, LazyServerDel: lazy, LazyUserDel: lazy,
+		IntsetEntries: 512,
+		SetListpack:   Listpack{128, 64}, HashListpack: Listpack{512, 64}, ZSetListpack: Listpack{128, 64},
+	}
+}
+
+// Policy is a maxmemory-policy.
+type Policy struct {
+	Victim       Victim
+	VolatileOnly bool // only keys with a TTL may be evicted
+}
+
+// Victim is how a policy ranks keys.
+type Victim uint8
+
+const (
+	NoVictim Victim = iota
+	LeastRecent
+	LeastFrequent
+	Random
+	SoonestDeadline
+)
+
+// Stamped reports whether the policy keeps an access stamp for each key.
+func (p Policy) Stamped() bool { return p.Victim == LeastRecent || p.Victim == LeastFrequent }
+
+// Policies lists the eight policies.
+var Policies = []Policy{
+	{NoVictim, false},
+	{LeastRecent, false}, {LeastFrequent, false}, {Random, false},
+	{LeastRecent, true}, {LeastFrequent, true}, {Random, true}, {SoonestDeadline, true},
+}
+
+func (p Policy) String() string {
+	if p.Victim == NoVictim {
+		return "noeviction"
+	}
+	victim := [...]string{LeastRecent: "lru", LeastFrequent: "lfu", Random: "random", SoonestDeadline: "ttl"}[p.Victim]
+	if p.VolatileOnly {
+		return "volatile-" + victim
+	}
+	return "allkeys-" + victim
+}

@@ -1,0 +1,135 @@
+package slots
+
+const (
+	minSlots  = 32
+	fullSlots = 4096
+	minSlack  = 4
+	maxShift  = 256 // a longer run of neighbours means that one stretch is crowded
+)
+
+var vacantSlot = Slot{vacant, ^uint64(0)}
+
+// A segment holds the items of one interval by ordered linear probing: items ascend, and each
+// sits at or after its home. Probes never wrap. The slots past the last home take the overflow,
+// and the very last stays vacant.
+type segment struct {
+	slots       []Slot
+	sides       []Side
+	homes       uint32
+	count       uint32
+	shrinkBelow uint32
+	depth       uint8 // leading bits that the segment's positions share
+}
+
+func (s *segment) reset(depth uint8) {
+	for i := range s.slots {
+		s.slots[i] = vacantSlot
+	}
+	size := uint32(len(s.slots))
+	s.homes = size - min(size/8, 64)
+	s.count, s.depth, s.shrinkBelow = 0, depth, size/8
+	if size == minSlots {
+		s.shrinkBelow = 0
+	}
+}
+
+func (s *segment) span() Pos { return End >> s.depth }
+
+// start returns the segment's first position, given any other.
+func (s *segment) start(pos Pos) Pos { return pos &^ (s.span() - 1) }
+
+func (s *segment) home(pos Pos) int {
+	return int(uint64(pos) << ((s.depth + 1) & 63) >> 32 * uint64(s.homes) >> 32)
+}
+
+// seek returns the index at which pos is, or belongs.
+func (s *segment) seek(pos Pos) int {
+	i := s.home(pos)
+	for s.slots[i].Pos < pos {
+		i++
+	}
+	return i
+}
+
+// insert puts item at index i. It reports false if the segment is too crowded for it.
+func (s *segment) insert(i int, item Slot) bool {
+	slots := s.slots
+	gap := i
+	for slots[gap].Pos != vacant {
+		gap++
+	}
+	if gap == len(slots)-1 || gap-i > maxShift || s.count >= s.homes/4*3 {
+		return false
+	}
+	for j := gap; j > i; j-- {
+		slots[j] = slots[j-1]
+	}
+	slots[i] = item
+	if s.sides != nil {
+		copy(s.sides[i+1:gap+1], s.sides[i:gap])
+		s.sides[i] = Side{}
+	}
+	s.count++
+	return true
+}
+
+func (s *segment) remove(i int) {
+	slots := s.slots
+	j := i
+	for next := slots[j+1]; next.Pos != vacant && s.home(next.Pos) <= j; next = slots[j+1] {
+		slots[j] = next
+		j++
+	}
+	slots[j] = vacantSlot
+	if s.sides != nil {
+		copy(s.sides[i:j], s.sides[i+1:j+1])
+	}
+	s.count--
+}
+
+func (s *segment) gather(buf []Slot, from, to Pos) int {
+	n := 0
+	for _, item := range s.slots[s.seek(from):] {
+		// A vacant position wraps to 0 here, and is overwritten by the next item:
+		// whether a slot is in use is too random to branch on.
+		if n >= len(buf) || item.Pos+1 > to {
+			break
+		}
+		buf[n] = item
+		n += int(^item.Pos >> 63)
+	}
+	return n
+}
+
+// fill appends the items of src that lie in [from, to), none of them before index next.
+// It returns the next free index, and false if they do not fit with room to breathe.
+func (s *segment) fill(src *segment, from, to Pos, next int) (int, bool) {
+	var buf [128]int32
+	for at := src.seek(from); at < len(src.slots); {
+		n := 0
+		for ; at < len(src.slots) && n < len(buf); at++ {
+			pos := src.slots[at].Pos
+			if pos+1 > to {
+				at = len(src.slots)
+				break
+			}
+			buf[n] = int32(at)
+			n += int(^pos >> 63)
+		}
+		for _, i := range buf[:n] {
+			item := src.slots[i]
+			home := s.home(item.Pos)
+			next = max(next, home)
+			if next >= len(s.slots)-1 || next-home > maxShift {
+				return 0, false
+			}
+			s.slots[next] = item
+			if s.sides != nil {
+				s.sides[next] = src.sides[i]
+			}
+			next++
+		}
+		s.count += uint32(n)
+	}
+	return next, true
+}

@@ -1,0 +1,272 @@
+package profile
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Kind is a key's type.
+type Kind uint8
+
+const (
+	String Kind = iota
+	Hash
+	Set
+	SortedSet
+)
+
+func (k Kind) String() string { return [...]string{"string", "hash", "set", "zset"}[k] }
+
+// Encoding is how a collection is stored. A collection only ever moves down this list.
+type Encoding uint8
+
+const (
+	Intset Encoding = iota
+	Listpack
+	ListpackEx // a listpack with a deadline for each member
+	Hashtable  // with a skiplist, for a sorted set
+)
+
+// Collections describes the memory that sets, hashes and sorted sets take.
+type Collections struct {
+	Ziplist         bool  // the listpack's predecessor
+	SetListpack     bool  // small sets of text are compact
+	RawCompactUsage bool  // MEMORY USAGE does not round a compact encoding up to its size class
+	ListpackExBytes int64 // header; 0 if a member TTL forces a hashtable
+
+	Hashtables [SortedSet + 1]Hashtables
+	TTLHeader  int64 // added to a hashtable once a member has had a TTL
+	TTLBytes   int64 // added to a member with a TTL
+}
+
+// Hashtables describes one kind of collection in its hashtable encoding.
+type Hashtables struct {
+	Header     Size
+	Bucket     Bucket
+	EntryUsage int64 // what MEMORY USAGE counts for each entry, whether or not there is one
+	Packed     bool  // name and value, or name and skiplist node, share an allocation
+	RawUsage   bool  // MEMORY USAGE counts short or packed members unrounded
+	NodeBytes  int64 // a skiplist node, without its levels and any packed name
+}
+
+// A MemberSize is what one member takes in each encoding.
+type MemberSize struct {
+	Compact  int64
+	Table    [2]Size // without and with a TTL
+	Longest  int64   // of its name and value, to hold against the listpack's limit
+	IntWidth int64   // in an intset; 0 if it is not an integer
+}
+
+// Member returns the size of a member. The value is a hash field's value or a sorted set's score.
+func (c *Collections) Member(kind Kind, name, value Text) MemberSize {
+	size := MemberSize{Compact: c.compactItem(name), Longest: name.Len}
+	if kind != Set {
+		size.Compact += c.compactItem(value)
+	}
+	if kind == Hash {
+		size.Longest = max(name.Len, value.Len)
+	}
+	if name.Integer {
+		size.IntWidth = [...]int64{2, 2, 4, 4, 8, 8, 8, 8}[(signedBits(name.Number)-1)/8]
+	}
+	size.Table = [2]Size{c.tableMember(kind, name.Len, value.Len, false), c.tableMember(kind, name.Len, value.Len, true)}
+	return size
+}
+
+func signedBits(n int64) int { return bits.Len64(uint64(n^n>>63)) + 1 }
+
+func (c *Collections) compactItem(t Text) int64 {
+	width := signedBits(t.Number)
+	switch {
+	case !t.Integer && t.Len < 64:
+		return t.Len + 2
+	case !t.Integer && t.Len < 126:
+		return t.Len + 3
+	case !t.Integer && t.Len < 4096:
+		return t.Len + 4
+	case !t.Integer:
+		return t.Len + 7
+	case t.Number >= 0 && (t.Number <= 12 || t.Number <= 127 && !c.Ziplist):
+		return 2
+	case width <= 8 || width <= 13 && !c.Ziplist:
+		return 3
+	case width <= 32:
+		return 2 + int64(width+7)/8
+	}
+	return 10
+}
+
+const maxPackedBytes = 128
+
+func (c *Collections) tableMember(kind Kind, nameLen, valueLen int64, ttl bool) Size {
+	t := &c.Hashtables[kind]
+	name := stringRequest(nameLen)
+	if ttl && (t.Packed || kind == Set) {
+		name = max(name, nameLen+4) // the one-byte header has no room to flag a TTL
+	}
+	if ttl {
+		name += c.TTLBytes
+	}
+	var size Size
+	switch packed := name + valueLen + 4; {
+	case kind == SortedSet && t.Packed:
+		node := skiplistNode(t.NodeBytes + name)
+		size = Size{node, node}
+	case kind == SortedSet:
+		both := Alloc(name) + skiplistNode(t.NodeBytes)
+		size = Size{both, both}
+	case kind == Set:
+		size = t.allocation(name, nameLen < 32)
+	case t.Packed && packed <= maxPackedBytes:
+		size = t.allocation(packed, true)
+	case t.Packed:
+		size = t.allocation(max(name, nameLen+4)+8, true).plus(stringAlloc(valueLen))
+	default:
+		size = t.allocation(name, false).plus(stringAlloc(valueLen))
+	}
+	if t.Bucket == ChainedEntries {
+		size.Used += entryBytes
+	}
+	size.Usage += t.EntryUsage
+	return size
+}
+
+func (t *Hashtables) allocation(request int64, short bool) Size {
+	if t.RawUsage && short {
+		return Size{Alloc(request), request}
+	}
+	return Size{Alloc(request), Alloc(request)}
+}
+
+func (s Size) plus(bytes int64) Size { return Size{s.Used + bytes, s.Usage + bytes} }
+
+// skiplistNode returns a node's mean size. One node in four has each further 16-byte level.
+func skiplistNode(base int64) int64 {
+	mean, share := 0.0, 0.75
+	for level := int64(1); level <= 8; level++ {
+		mean += share * float64(Alloc(base+16*level))
+		share /= 4
+	}
+	return int64(mean + 0.5)
+}
+
+// Contents is the running totals from which a collection's size follows.
+type Contents struct {
+	Kind     Kind
+	Encoding Encoding
+	HadTTL   bool
+	Members  int64
+	WithTTL  int64
+	IntWidth int64
+	Compact  int64
+	Table    Size
+}
+
+// Count adds a member to the totals, or with n = -1 takes it out.
+func (c *Contents) Count(m *MemberSize, ttl bool, n int64) {
+	table := m.Table[0]
+	if ttl {
+		table, c.HadTTL = m.Table[1], true
+		c.WithTTL += n
+	}
+	c.Members += n
+	c.IntWidth = max(c.IntWidth, m.IntWidth)
+	c.Compact += n * m.Compact
+	c.Table.Used += n * table.Used
+	c.Table.Usage += n * table.Usage
+}
+
+// What a deadline takes in a ListpackEx, and what the lack of one takes.
+const (
+	listpackDeadline   = 10
+	listpackNoDeadline = 2
+)
+
+// Share returns the bytes that one member adds to the collection.
+func (c *Contents) Share(m *MemberSize, ttl bool) int64 {
+	switch {
+	case c.Encoding == Intset:
+		return c.IntWidth
+	case c.Encoding == Listpack:
+		return m.Compact
+	case c.Encoding == ListpackEx && ttl:
+		return m.Compact + listpackDeadline
+	case c.Encoding == ListpackEx:
+		return m.Compact + listpackNoDeadline
+	case ttl:
+		return m.Table[1].Used
+	}
+	return m.Table[0].Used
+}
+
+// CompactSize returns the size of a collection in any encoding but Hashtable, without its key.
+func (c *Collections) CompactSize(of *Contents) Size {
+	request, header := 7+of.Compact, int64(0)
+	switch {
+	case of.Encoding == Intset:
+		request = 8 + of.Members*of.IntWidth
+	case of.Encoding == ListpackEx:
+		request += of.WithTTL*listpackDeadline + (of.Members-of.WithTTL)*listpackNoDeadline
+		header = c.ListpackExBytes
+	case c.Ziplist:
+		request += 4
+	}
+	if c.RawCompactUsage {
+		return Size{Alloc(request), request}.plus(header)
+	}
+	return Size{}.plus(Alloc(request) + header)
+}
+
+// HashtableSize returns the size of a hashtable collection, without its key and its index of
+// deadlines, given the size of its bucket arrays and of all its buckets.
+func (c *Collections) HashtableSize(of *Contents, arrayBytes, bucketBytes int64) Size {
+	t := &c.Hashtables[of.Kind]
+	size := Size{t.Header.Used + of.Table.Used + bucketBytes, t.Header.Usage + of.Table.Usage + arrayBytes}
+	if t.Bucket == SevenSlots {
+		size.Usage += bucketBytes - arrayBytes
+	}
+	if of.HadTTL {
+		size.Used += c.TTLHeader
+	}
+	return size
+}
+
+// OrderedIndexBytes returns the size of Redis's index over a hashtable's deadlines, which MEMORY
+// USAGE leaves out. It is a radix tree, and grows as the deadlines lie further apart.
+func OrderedIndexBytes(members, spanMillis int64) int64 {
+	if members <= 16 {
+		return 0
+	}
+	gap := float64(spanMillis) / float64(members)
+	each := 1.5 + (5.3-1.5)*gap
+	if gap > 1 {
+		each = 5.3 + (7.4-5.3)*min(1, math.Log10(gap)/3)
+	}
+	return 100 + int64(each*float64(members))
+}
+
+// VectorIndexMembers is the most deadlines that Valkey keeps in one sorted vector.
+const VectorIndexMembers = 127
+
+// SampledIndexBytes returns the size of Valkey's index over a hash's deadlines: nothing for one,
+// then a vector, then a table that takes tableBytes.
+func SampledIndexBytes(members, tableBytes int64) int64 {
+	switch {
+	case members <= 1:
+		return 0
+	case members <= VectorIndexMembers:
+		return Alloc(8 + 8*members)
+	}
+	return 200 + tableBytes
+}
+
+// EncodingName returns what OBJECT ENCODING says.
+func (c *Collections) EncodingName(of *Contents) string {
+	switch {
+	case of.Encoding == Listpack && c.Ziplist:
+		return "ziplist"
+	case of.Encoding == Hashtable && of.Kind == SortedSet:
+		return "skiplist"
+	}
+	return [...]string{"intset", "listpack", "listpackex", "hashtable"}[of.Encoding]
+}

@@ -1,0 +1,39 @@
+package profile
+
+import (
+	"math"
+	"time"
+)
+
+// Costs is the CPU time that the virtual server is charged, so that a time budget bites the same
+// on every host. docs/servers.md says how the defaults were measured.
+type Costs struct {
+	Expire       Scaling       // to examine and delete one dead key
+	Examine      Scaling       // to examine a key and leave it
+	RehashKey    time.Duration // to move one key to a resized table
+	ExpireMember time.Duration // to delete a dead member of a listpack or a vector; twice this from a Valkey window
+	RescanBucket time.Duration // Valkey: to step over an emptied bucket of a hash's deadlines
+	FreeMember   time.Duration // to free one member of a deleted collection
+	EmptyBucket  time.Duration // to step over an empty bucket
+	Cycle        time.Duration // to start a cycle that has work, with cold caches
+	Wakeup       time.Duration // by which a timer fires late
+}
+
+// Scaling is a cost at 100,000, 1 million and 5 million keys. It rises as tables outgrow the CPU's caches.
+type Scaling [3]time.Duration
+
+// At returns the cost with that many keys stored: interpolated on a log scale, level beyond the ends.
+func (s Scaling) At(keys int64) time.Duration {
+	between := func(a, b time.Duration, from, to float64) time.Duration {
+		return a + time.Duration(float64(b-a)*math.Log(float64(keys)/from)/math.Log(to/from))
+	}
+	switch {
+	case keys <= 1e5:
+		return s[0]
+	case keys <= 1e6:
+		return between(s[0], s[1], 1e5, 1e6)
+	case keys <= 5e6:
+		return between(s[1], s[2], 1e6, 5e6)
+	}
+	return s[2]
+}

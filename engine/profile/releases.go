@@ -1,0 +1,187 @@
+package profile
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Default names the profile that is used when none is given.
+const Default = "redis-8.8"
+
+// Each release is its predecessor plus what changed.
+var (
+	redis50 = Profile{
+		Name: "redis-5.0", Product: "redis", Version: "5.0.14",
+		Cycle:       Cycle{Choice: RandomDraws, RepeatAtKeys: 6, TolerancePercent: 25, RehashesTTLTable: true},
+		Tables:      Tables{Bucket: ChainedEntries, ShrinkFill: 0.10, ReadsRehashTTL: true},
+		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
+		Collections: Collections{Ziplist: true, RawCompactUsage: true, Hashtables: chainedTables(96)},
+		Costs: Costs{
+			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
+			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
+		},
+		StartupBytes: 796_000, ClientBytes: 57_800,
+		DynamicHz: true,
+	}
+	redis62 = redis50.next("redis-6.2", "6.2.6", func(p *Profile) {
+		p.Cycle.Choice, p.Cycle.StepsPerKey = IndexOrder, 20
+		p.Cycle.RepeatAtKeys, p.Cycle.TolerancePercent, p.Cycle.Effort = 0, 10, true
+		p.Tables.ForcedFill, p.TimedEviction = 1.618, true
+		p.StartupBytes = 810_080
+	})
+	redis70 = redis62.next("redis-7.0", "7.0.12", func(p *Profile) {
+		p.Tables.ClusterKeyBytes = 16
+		p.Strings.RawEmbeddedUsage = false
+		p.Collections = Collections{Hashtables: chainedTables(56)}
+		p.StartupBytes, p.ClientBytes, p.CommandBytes = 862_456, 22_800, 24_688
+	})
+	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
+		p.Cycle.Choice, p.Cycle.RehashesTTLTable = ScanOrder, false
+		p.Collections.SetListpack, p.Collections.Hashtables[Set].Bucket = true, ChainedInline
+		p.Costs.Examine = Scaling{210, 260, 260}
+		p.StartupBytes = 866_368
+	})
+	redis74 = redis72.next("redis-7.4", "7.4.7", func(p *Profile) {
+		p.Cycle.StopsAtTableEnd, p.Cycle.SkipsIdleDBs, p.Cycle.PooledAvgTTL = true, true, true
+		p.Tables.HeaderBytes, p.Tables.ShrinkFill, p.Tables.ShrinkOnDelete = 64, 1.0/8, true
+		p.Tables.GrowsOnTick, p.Tables.RehashesAllPerTick, p.Tables.ShrinkNeedsRoom = true, true, true
+		p.Tables.PerSlot, p.Tables.ClusterKeyBytes = true, 0
+		p.Members.HashTTL = true
+		p.Collections.ListpackExBytes, p.Collections.TTLHeader, p.Collections.TTLBytes = 32, 40, 18
+		p.Costs.Expire, p.Costs.Examine = Scaling{360, 750, 1240}, Scaling{260, 295, 295}
+		p.Costs.RehashKey, p.Costs.FreeMember = 170, 130
+		p.StartupBytes = 948_608
+	})
+	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
+		p.Cycle.DeletesAtEqual = true
+		p.Tables.Bucket, p.Tables.ReadsRehashTTL = ChainedInline, false
+		p.Strings.Layout = EmbeddedKey
+		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
+		p.Collections = Collections{
+			SetListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
+			Hashtables: [...]Hashtables{
+				Hash:      {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true, Packed: true},
+				Set:       {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true},
+				SortedSet: {Header: Size{760, 752}, Bucket: ChainedInline, EntryUsage: 24, Packed: true, NodeBytes: 16},
+			},
+		}
+		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
+		p.StartupBytes, p.ClientBytes = 710_488, 2_800
+	})
+	redis812 = redis88.next("redis-8.12", "8.12.0", func(p *Profile) {
+		p.Caveat = "redis-8.12 follows the source and published figures; it is not checked against a running server"
+		p.Cycle.FastOnEstimate = true
+		p.Members.SetTTL = true
+		p.Strings.RawObjectUsage, p.Collections.Hashtables[Set].EntryUsage = true, 16
+	})
+	valkey91 = redis74.next("valkey-9.1", "9.1.0", func(p *Profile) {
+		p.Product = "valkey"
+		p.Cycle.StepsPerKey, p.EvictsByBucket = 10, true
+		p.Tables = Tables{
+			Bucket: SevenSlots, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
+			RehashesAllPerTick: true, RehashPeriodShare: 0.01, PerSlot: true,
+		}
+		p.Strings.Layout = EmbeddedKeyAndValue
+		p.Members.Sampled, p.Members.OneCommand = true, true
+		p.Collections = Collections{
+			SetListpack: true, TTLBytes: 8,
+			Hashtables: [...]Hashtables{
+				Hash:      {Header: Size{96, 88}, Bucket: SevenSlots, Packed: true},
+				Set:       {Header: Size{80, 80}, Bucket: SevenSlots},
+				SortedSet: {Header: Size{736, 616}, Bucket: SevenSlots, Packed: true, NodeBytes: 17},
+			},
+		}
+		p.Costs.Expire, p.Costs.Examine = Scaling{350, 510, 420}, Scaling{95, 180, 180}
+		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = 75, 40, 10
+		p.StartupBytes, p.ClientBytes = 927_352, 1_900
+		p.DynamicHz, p.LazyFreeDefault = false, true
+	})
+
+	releases = []Profile{redis50, redis62, redis70, redis72, redis74, redis88, redis812, valkey91}
+)
+
+// chainedTables is the layout up to Redis 7, given the size of a table's header.
+func chainedTables(header int64) [SortedSet + 1]Hashtables {
+	const skiplistHeader = 688
+	table := Hashtables{Header: Size{header, header}, EntryUsage: entryBytes}
+	sorted := Hashtables{Header: table.Header.plus(skiplistHeader), EntryUsage: entryBytes, NodeBytes: 24}
+	return [...]Hashtables{Hash: table, Set: table, SortedSet: sorted}
+}
+
+func (p Profile) next(name, version string, change func(*Profile)) Profile {
+	p.Name, p.Version, p.Caveat = name, version, ""
+	change(&p)
+	return p
+}
+
+// All returns every profile, each product's oldest first.
+func All() []Profile { return slices.Clone(releases) }
+
+// Names returns the name of every profile.
+func Names() []string {
+	var names []string
+	for _, p := range releases {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+var serverName = regexp.MustCompile(`^(redis|valkey)?[-_ :]*v?(?:(\d{1,2})(?:\.(\d{1,2}))?(?:\.(?:\d+|x))?(?:-?rc\d+)?)?$`)
+
+// Find returns the profile for a name such as "redis-7.4", "7.2.11" or "Valkey 9". A release that
+// has no profile of its own gets the nearest, and a note that says so.
+func Find(name string) (p Profile, note string, err error) {
+	clean := strings.ToLower(strings.TrimSpace(name))
+	m := serverName.FindStringSubmatch(clean)
+	if m == nil || m[1]+m[2] == "" {
+		return p, "", fmt.Errorf("unknown server %q; use one of %s", name, strings.Join(Names(), ", "))
+	}
+	product, want := m[1], ordinal(m[2]+"."+m[3])
+	switch {
+	case product == "":
+		product = "redis"
+	case m[2] == "" && product == "redis":
+		return Find(Default)
+	case m[2] == "":
+		want = ordinal("99.0")
+	}
+	// Valkey forked from Redis 7.2, and kept its table and memory layout through 8.0.
+	if product == "valkey" && want <= ordinal("8.0") {
+		p = redis72
+		if want == ordinal("8.0") {
+			p = redis74
+		}
+		return p, nearestNote(name, p), nil
+	}
+	distance := func(p Profile) int { return max(ordinal(p.Version)-want, want-ordinal(p.Version)) }
+	for _, candidate := range releases {
+		// On a tie the later one wins: 8.10 already has the fast cycle of 8.12.
+		if candidate.Product == product && (p.Name == "" || distance(candidate) <= distance(p)) {
+			p = candidate
+		}
+	}
+	if distance(p) > 0 && m[2] != "" {
+		note = nearestNote(name, p)
+	}
+	return p, note, nil
+}
+
+func nearestNote(asked string, p Profile) string {
+	return fmt.Sprintf("there is no profile for %s; using the nearest, %s", strings.TrimSpace(asked), p.Name)
+}
+
+// ordinal spaces releases by how far apart they are: Redis had about six minor numbers to a major.
+func ordinal(version string) int {
+	major, rest, _ := strings.Cut(version, ".")
+	minor, _, _ := strings.Cut(rest, ".")
+	a, _ := strconv.Atoi(major)
+	b, _ := strconv.Atoi(minor)
+	if a > 8 {
+		return 14*a + b - 64
+	}
+	return 6*a + b
+}

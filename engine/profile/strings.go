@@ -1,0 +1,126 @@
+package profile
+
+import "strconv"
+
+// Text is what memory accounting needs to know about a value or a member.
+type Text struct {
+	Len     int64
+	Integer bool  // the text is a 64-bit integer in its usual form
+	Number  int64 // that integer, or one of the same magnitude
+}
+
+// TextOf describes s.
+func TextOf(s string) Text {
+	t := Text{Len: int64(len(s))}
+	if len(s) == 0 || len(s) > 20 || s[len(s)-1] < '0' || s[len(s)-1] > '9' || s[0] != '-' && (s[0] < '0' || s[0] > '9') {
+		return t
+	}
+	var digits [20]byte
+	if n, err := strconv.ParseInt(s, 10, 64); err == nil && string(strconv.AppendInt(digits[:0], n, 10)) == s {
+		t.Integer, t.Number = true, n
+	}
+	return t
+}
+
+// Layout is where a key's name, deadline and value are kept.
+type Layout uint8
+
+const (
+	SeparateKey         Layout = iota // a table entry points at the name and at a value object
+	EmbeddedKey                       // name and deadline are inside the value object
+	EmbeddedKeyAndValue               // likewise, and a value of up to 128 bytes in all replaces the object's pointer
+)
+
+// Strings describes the memory that keys and string values take.
+type Strings struct {
+	Layout           Layout
+	RawEmbeddedUsage bool // MEMORY USAGE does not round short text up to its size class
+	RawObjectUsage   bool // MEMORY USAGE does not round the object that holds the name
+}
+
+// Size is a thing's memory by the server's two measures.
+type Size struct {
+	Used  int64 // its share of used_memory
+	Usage int64 // what MEMORY USAGE counts
+}
+
+const (
+	entryBytes  = 24
+	objectBytes = 16
+)
+
+func objectRequest(nameLen int64, ttl bool) int64 {
+	request := objectBytes + 1 + stringRequest(nameLen)
+	if ttl || nameLen >= 128 {
+		request += 8
+	}
+	return request
+}
+
+// Key returns the size of a key whose value is stored apart from it, without that value.
+func (s Strings) Key(nameLen int64, ttl bool) Size {
+	if s.Layout == SeparateKey {
+		return separateKey(nameLen, ttl, objectBytes, objectBytes)
+	}
+	return s.object(objectRequest(nameLen, ttl))
+}
+
+func (s Strings) object(request int64) Size {
+	if s.RawObjectUsage {
+		return Size{Alloc(request), request}
+	}
+	return Size{Alloc(request), Alloc(request)}
+}
+
+func separateKey(nameLen int64, ttl bool, valueUsed, valueUsage int64) Size {
+	key := entryBytes + stringAlloc(nameLen)
+	size := Size{key + valueUsed, key + valueUsage}
+	if ttl {
+		size.Used += entryBytes
+	}
+	return size
+}
+
+// Embeds reports whether text of that length shares one allocation with its object.
+func (s Strings) Embeds(nameLen, valueLen int64, ttl bool) bool {
+	switch s.Layout {
+	case SeparateKey:
+		return valueLen <= 44
+	case EmbeddedKey:
+		return nameLen+valueLen <= 41
+	}
+	return objectRequest(nameLen, ttl)+valueLen-4 <= 128
+}
+
+// String returns the size of a string key with its value. Small integers are shared objects on
+// older servers, unless the eviction policy needs an access stamp for each key.
+func (s Strings) String(nameLen int64, value Text, ttl, stamped bool) Size {
+	switch {
+	case value.Integer && s.Layout == SeparateKey && !stamped && value.Number >= 0 && value.Number < 10_000:
+		return separateKey(nameLen, ttl, 0, objectBytes)
+	case value.Integer:
+		return s.Key(nameLen, ttl)
+	case !s.Embeds(nameLen, value.Len, ttl):
+		size, text := s.Key(nameLen, ttl), stringAlloc(value.Len)
+		if s.Layout == EmbeddedKey {
+			return Size{size.Used + text, size.Usage + shortStringUsage(value.Len)}
+		}
+		return Size{size.Used + text, size.Usage + text}
+	}
+	text := value.Len + 4
+	switch {
+	case s.Layout == EmbeddedKey:
+		return s.object(objectRequest(nameLen, ttl) + text)
+	case s.Layout == EmbeddedKeyAndValue:
+		return s.object(objectRequest(nameLen, ttl) - 8 + max(8, text))
+	case s.RawEmbeddedUsage:
+		return separateKey(nameLen, ttl, Alloc(objectBytes+text), objectBytes+value.Len+2)
+	}
+	return separateKey(nameLen, ttl, Alloc(objectBytes+text), Alloc(objectBytes+text))
+}
+
+// Appended returns the size of a string key whose value has grown in place, and has room for
+// that many bytes.
+func (s Strings) Appended(nameLen, room int64, ttl bool) Size {
+	return s.Key(nameLen, ttl).plus(stringAlloc(max(room, 32)))
+}

@@ -1,0 +1,309 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/engine/profile"
+)
+
+// Limits on a scenario, far above real use.
+const (
+	MaxDuration   = 3650 * Day
+	MaxTTL        = 36500 * Day
+	MaxValueBytes = 512 << 20
+	MaxKeys       = 1_000_000_000_000
+	MaxRows       = 1_000_000
+	MaxWorkloads  = 1000
+	maxRate       = 1e9
+	maxEntries    = 1000 // scans, bursts or timeline entries
+	maxMixParts   = 256
+)
+
+// Scenario checks the document and returns what it describes.
+func (doc *Document) Scenario() (*Scenario, error) {
+	d := &decoder{}
+	s := doc.decode(d)
+	if timeline := doc.root.get("timeline"); timeline != nil && d.err == nil {
+		s.readTimeline(entry{timeline, "timeline", d})
+	}
+	if d.err != nil {
+		return nil, d.err
+	}
+	for _, note := range d.notes {
+		if !slices.Contains(s.Notes, note) {
+			s.Notes = append(s.Notes, note)
+		}
+	}
+	return s, nil
+}
+
+// decode reads everything but the timeline.
+func (doc *Document) decode(d *decoder) *Scenario {
+	s := &Scenario{Source: doc, Clients: 1, LoopRate: -1}
+	root := entry{doc.root, "scenario", d}
+	s.readServer(root)
+	// Workloads depend on these two, wherever they stand in the file.
+	for _, name := range []string{"config", "time-of-day"} {
+		if n := root.get(name); n != nil {
+			s.readers()[name](root.child(name, n))
+		}
+	}
+	root.read(s.readers(), "duration", "workloads")
+	if d.err == nil {
+		s.check(root)
+	}
+	return s
+}
+
+func scenarioFieldNames() []string { return new(Scenario).readers().names() }
+
+func (s *Scenario) readers() readers {
+	return readers{
+		"server":       func(entry) {},
+		"timeline":     func(entry) {},
+		"config":       s.readConfig,
+		"costs":        s.readCosts,
+		"duration":     func(e entry) { s.Duration = e.instant(time.Millisecond) },
+		"sample":       func(e entry) { s.Sample = e.instant(time.Millisecond) },
+		"time-of-day":  func(e entry) { s.TimeOfDay = e.timeOfDay() },
+		"steady-start": func(e entry) { s.SteadyStart = e.yesNo() },
+		"clients":      func(e entry) { s.Clients = int(e.count(0, 10_000_000)) },
+		"event-loop":   func(e entry) { s.LoopRate = e.rate() },
+		"shards":       func(e entry) { s.Shards = int(e.count(1, engine.HashSlots)) },
+		"replica": func(e entry) {
+			s.Replica = &Replica{}
+			e.read(readers{"delay": func(e entry) { s.Replica.Delay = e.instant(0) }})
+		},
+		"workloads": func(e entry) {
+			for _, item := range e.list(MaxWorkloads) {
+				s.readWorkload(item)
+			}
+			if len(s.Workloads) == 0 {
+				e.fail("add one, such as - {name: session, writes: 100, value: 200, ttl: 30m}")
+			}
+		},
+		"scans": func(e entry) {
+			for _, item := range e.list(maxEntries) {
+				s.readScan(item)
+			}
+		},
+	}
+}
+
+func (s *Scenario) readServer(root entry) {
+	s.Profile, _, _ = profile.Find(profile.Default)
+	if n := root.get("server"); n != nil {
+		e := root.child("server", n)
+		p, note, err := profile.Find(e.scalar())
+		if err != nil {
+			e.fail("%v", err)
+		} else {
+			s.Profile = p
+		}
+		for _, note := range []string{note, p.Caveat} {
+			if note != "" {
+				root.d.notes = append(root.d.notes, note)
+			}
+		}
+	}
+	s.Config = config.Default(&s.Profile)
+}
+
+func (s *Scenario) readConfig(e entry) {
+	for _, f := range e.pairs("{hz: 100}") {
+		setting, ok := config.Find(fieldName(f.name))
+		if !ok {
+			e.d.failAt(f.where, "%q is not a setting that ttlsim models; %s", f.name, unknownFieldHint(f.name, config.Names()))
+			continue
+		}
+		value, changed := e.child(setting.Name, f.value), s.Config
+		if err := setting.Set(&changed, value.scalar()); err != nil {
+			value.fail("%v", err)
+		}
+		if setting.ExistsOn(&s.Profile) {
+			s.Config = changed
+		} else {
+			e.d.notes = append(e.d.notes, fmt.Sprintf("%s has no %s setting, so it has no effect", s.Profile.Name, setting.Name))
+		}
+	}
+}
+
+func (s *Scenario) readCosts(e entry) {
+	costs := &s.Profile.Costs
+	one := func(cost *time.Duration) func(entry) {
+		return func(e entry) { *cost = e.duration(0, time.Second) }
+	}
+	atAnySize := func(cost *profile.Scaling) func(entry) {
+		return func(e entry) {
+			d := e.duration(1, time.Second)
+			*cost = profile.Scaling{d, d, d}
+		}
+	}
+	e.read(readers{
+		"expire": atAnySize(&costs.Expire), "examine": atAnySize(&costs.Examine),
+		"rehash-key": one(&costs.RehashKey), "empty-bucket": one(&costs.EmptyBucket),
+		"free-member": one(&costs.FreeMember), "expire-member": one(&costs.ExpireMember), "rescan-bucket": one(&costs.RescanBucket),
+		"cycle": one(&costs.Cycle), "wakeup": one(&costs.Wakeup),
+	})
+}
+
+func (s *Scenario) readDB(e entry) int {
+	db := int(e.count(0, 1<<31))
+	switch {
+	case db > 0 && (s.Config.ClusterEnabled || s.Source.root.get("shards") != nil):
+		e.fail("a cluster has only database 0")
+	case db >= s.Config.Databases:
+		e.fail("the server has databases 0 to %d; use one of those, or raise databases under config", s.Config.Databases-1)
+	}
+	return db
+}
+
+func (s *Scenario) readScan(e entry) {
+	scan := Scan{Count: 10, Stop: Forever}
+	e.read(readers{
+		"db":    func(e entry) { scan.DB = s.readDB(e) },
+		"calls": func(e entry) { scan.Calls = e.rate() },
+		"count": func(e entry) { scan.Count = int(e.count(1, 10_000_000)) },
+		"start": func(e entry) { scan.Start = e.instant(0) },
+		"stop":  func(e entry) { scan.Stop = e.instant(0) },
+	}, "calls")
+	if scan.Stop <= scan.Start {
+		e.failField("stop", "this must be later than start")
+	}
+	s.Scans = append(s.Scans, scan)
+}
+
+func (s *Scenario) check(root entry) {
+	if s.Shards > 0 {
+		if settings := root.get("config"); settings != nil && settings.get("cluster-enabled") != nil && !s.Config.ClusterEnabled {
+			root.failField("shards", "this needs cluster-enabled, which config turns off; remove one of them")
+		}
+		s.Config.ClusterEnabled = true
+	}
+	if s.Sample == 0 {
+		s.Sample = roundInterval(s.Duration / 300)
+	}
+	if s.Duration/s.Sample > MaxRows {
+		root.failField("sample", "%s over %s makes more than a million rows; sample every %s or so",
+			FormatDuration(s.Sample), FormatDuration(s.Duration), FormatDuration(roundInterval(s.Duration/1000)))
+	}
+}
+
+// roundInterval returns a round length of time that is at least d.
+func roundInterval(d time.Duration) time.Duration {
+	for _, unit := range []time.Duration{time.Millisecond, 100 * time.Millisecond, time.Second, time.Minute, time.Hour} {
+		for _, n := range []time.Duration{1, 2, 5, 10, 20, 30} {
+			if n*unit >= d && (unit != 100*time.Millisecond || n < 10) && (unit != time.Hour || n < 5) {
+				return n * unit
+			}
+		}
+	}
+	return (d + Day - 1) / Day * Day
+}
+
+// changeable lists the fields that a timeline entry may set, beside the server's settings.
+var changeable = []string{
+	"clients", "event-loop", "calls", "count",
+	"writes", "reads", "deletes", "member-writes", "member-reads",
+	"ttl", "member-ttl", "jitter", "align", "value", "fill", "sliding", "members",
+}
+
+func (s *Scenario) readTimeline(timeline entry) {
+	type timed struct {
+		entry
+		at time.Duration
+	}
+	var items []timed
+	for _, item := range timeline.list(maxEntries) {
+		at := time.Duration(0)
+		item.read(readers{
+			"at":  func(e entry) { at = e.instant(0) },
+			"set": func(entry) {}, "load": func(entry) {}, "restart": func(entry) {},
+		}, "at")
+		items = append(items, timed{item, at})
+	}
+	slices.SortStableFunc(items, func(a, b timed) int { return cmp.Compare(a.at, b.at) })
+	current := s
+	for _, item := range items {
+		event := current.readEvent(item.entry)
+		if timeline.d.err != nil {
+			return
+		}
+		if event.At = item.at; event.Then != nil {
+			current = event.Then
+		}
+		if event.At >= s.Duration {
+			timeline.d.notes = append(timeline.d.notes, fmt.Sprintf("the run ends before the timeline entry at %s", FormatDuration(event.At)))
+			continue
+		}
+		s.Timeline = append(s.Timeline, event)
+	}
+}
+
+func (s *Scenario) readEvent(e entry) Event {
+	var event Event
+	var labels []string
+	if n := e.get("set"); n != nil {
+		doc := s.Source
+		for _, f := range e.child("set", n).pairs("{hz: 100, otp.ttl: 5s}") {
+			doc = doc.changed(f, e.d)
+			labels = append(labels, f.name+" "+f.value.flow())
+		}
+		if e.d.err == nil {
+			event.Then = doc.decode(e.d)
+		}
+	}
+	if n := e.get("load"); n != nil {
+		for _, f := range e.child("load", n).pairs("{session: 100000}") {
+			i := slices.IndexFunc(s.Workloads, func(w Workload) bool { return strings.EqualFold(w.Name, f.name) })
+			if i < 0 {
+				e.d.failAt(f.where, "there is no workload %q; %s", f.name, Suggest(f.name, s.WorkloadNames()))
+			}
+			event.Loads = append(event.Loads, Load{i, e.child("load", f.value).count(1, MaxKeys)})
+			labels = append(labels, "load "+f.value.text+" "+f.name)
+		}
+	}
+	if n := e.get("restart"); n != nil && e.child("restart", n).yesNo() {
+		event.Restart, labels = true, append(labels, "restart")
+	}
+	if len(labels) == 0 {
+		e.fail("say what happens, with set, load or restart")
+	}
+	event.Label = strings.Join(labels, ", ")
+	return event
+}
+
+// changed applies one assignment of a timeline entry.
+func (doc *Document) changed(f field, d *decoder) *Document {
+	steps, err := doc.resolve(f.name, f.where)
+	if err == nil {
+		name := steps[min(len(steps)-1, 2)]
+		if setting, ok := config.Find(name); ok && !setting.StartOnly || slices.Contains(changeable, name) {
+			doc, err = doc.set(f.name, f.value)
+		} else {
+			err = Errorf(f.where, "%s cannot change during a run; a timeline may set server settings and %s", f.name, strings.Join(changeable, ", "))
+		}
+	}
+	if err != nil && d.err == nil {
+		d.err = err
+	}
+	if err != nil {
+		return &Document{root: &node{}}
+	}
+	return doc
+}
+
+// WorkloadNames returns each workload's name.
+func (s *Scenario) WorkloadNames() []string {
+	names := make([]string, len(s.Workloads))
+	for i := range s.Workloads {
+		names[i] = s.Workloads[i].Name
+	}
+	return names
+}

@@ -1,0 +1,205 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model/dist"
+)
+
+const (
+	maxNameLen  = 64
+	maxKeyBytes = 1 << 20
+	maxMembers  = 1_000_000_000
+)
+
+func workloadFieldNames() []string { return new(Scenario).workloadReaders(new(Workload)).names() }
+
+func (s *Scenario) workloadReaders(w *Workload) readers {
+	return readers{
+		"name":    func(e entry) { w.Name = e.scalar() },
+		"db":      func(e entry) { w.DB = s.readDB(e) },
+		"type":    func(e entry) { w.Type = profile.Kind(e.choice([]string{"string", "hash", "set"})) },
+		"key":     func(e entry) { w.Key = e.pattern() },
+		"value":   w.readValue,
+		"ttl":     func(e entry) { w.TTL = e.ttl() },
+		"jitter":  func(e entry) { w.Jitter = e.duration(0, MaxDuration) },
+		"align":   w.readAlign,
+		"preload": func(e entry) { w.Preload = e.count(0, MaxKeys) },
+		"keys":    func(e entry) { w.Keys = e.count(1, MaxKeys) },
+		"zipf":    func(e entry) { w.Zipf = e.number(10) },
+		"writes":  func(e entry) { w.Writes = e.rate() },
+		"reads":   func(e entry) { w.Reads = e.rate() },
+		"deletes": func(e entry) { w.Deletes = e.rate() },
+		"fill":    func(e entry) { w.Fill = e.yesNo() },
+		"sliding": func(e entry) { w.Sliding = e.yesNo() },
+
+		"start":  func(e entry) { w.Pace.Start = e.instant(0) },
+		"stop":   func(e entry) { w.Pace.Stop = e.instant(0) },
+		"daily":  func(e entry) { w.Pace.readDaily(e, s.TimeOfDay) },
+		"growth": w.Pace.readGrowth,
+		"bursts": w.Pace.readBursts,
+
+		"members":       func(e entry) { w.Members = e.count(0, maxMembers) },
+		"member":        func(e entry) { w.Member = e.pattern() },
+		"member-ttl":    func(e entry) { w.MemberTTL = e.ttl() },
+		"member-pool":   func(e entry) { w.MemberPool = e.count(1, maxMembers) },
+		"member-writes": func(e entry) { w.MemberWrites = e.rate() },
+		"member-reads":  func(e entry) { w.MemberReads = e.rate() },
+		"side-index": func(e entry) {
+			e.read(readers{"cleanup": func(e entry) { w.SideIndex = e.instant(time.Millisecond) }}, "cleanup")
+		},
+	}
+}
+
+func (s *Scenario) readWorkload(e entry) {
+	w := Workload{TTL: dist.None, MemberTTL: dist.None, Member: patternOf("m{n}"), Pace: Pace{Stop: Forever}}
+	e.name = "workload"
+	e.read(s.workloadReaders(&w), "name")
+	if w.Key == (Pattern{}) {
+		w.Key = Pattern{Text: w.Name + ":{n}", FixedLen: int64(len(w.Name)) + 1, Numbers: 1}
+	}
+	if e.d.err == nil {
+		e.name = "workload " + strconv.Quote(w.Name)
+		s.checkWorkload(e, &w)
+		s.checkMembers(e, &w)
+	}
+	if w.Value == nil {
+		w.Value = dist.Fixed(0)
+	}
+	s.Workloads = append(s.Workloads, w)
+}
+
+func (s *Scenario) checkWorkload(e entry, w *Workload) {
+	sameName := func(other Workload) bool { return strings.EqualFold(other.Name, w.Name) }
+	hasTTL := w.TTL != dist.Dist(dist.None)
+	timeline := s.Source.root.get("timeline") != nil // may yet give it traffic or a TTL
+	switch {
+	case utf8.RuneCountInString(w.Name) > maxNameLen || strings.ContainsFunc(w.Name, func(r rune) bool { return !unicode.IsGraphic(r) }):
+		e.failField("name", "use at most %d printable characters", maxNameLen)
+	case slices.ContainsFunc(s.Workloads, sameName):
+		e.failField("name", "another workload is called %q; rename one", w.Name)
+	case w.Value == nil && w.Type != profile.Set:
+		e.fail(`add "value", the size of each value in bytes`)
+	case w.Zipf > 0 && w.Keys == 0:
+		e.failField("zipf", `add "keys", the number of keys to pick among`)
+	case w.Fill && w.Reads == 0 && e.get("reads") == nil && !timeline:
+		e.failField("fill", `only reads fill a key; add "reads"`)
+	case w.Sliding && !timeline && (!hasTTL || e.get("reads") == nil):
+		e.failField("sliding", `a read renews the TTL, so add "reads" and "ttl"`)
+	case w.Jitter > 0 && !hasTTL && !w.HasMemberTTL() && !timeline:
+		e.failField("jitter", `this is added to a TTL, so add "ttl"`)
+	case w.Pace.Stop <= w.Pace.Start:
+		e.failField("stop", "this must be later than start")
+	case w.Keys == 0 && w.Preload == 0 && w.Writes == 0 && w.Requests() > 0 && e.get("writes") == nil && !timeline:
+		e.fail(`there are no keys to pick among; add "keys", "preload" or "writes"`)
+	case e.get("preload") == nil && e.get("writes") == nil && !w.Fill && e.get("member-writes") == nil && w.Reads == 0 && !timeline:
+		e.fail(`nothing writes its keys; add "preload" or "writes"`)
+	case s.Source.root.get("steady-start") != nil && s.steady(e) && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 &&
+		math.IsInf(dist.Mean(w.TTL), 1) && math.IsInf(dist.Mean(w.MemberTTL), 1):
+		e.fail(`new keys without a TTL pile up for ever, so there is no steady state; add "ttl" or "keys", or remove steady-start`)
+	}
+	if w.Align > 0 && !hasTTL && !w.HasMemberTTL() {
+		w.TTL = dist.Fixed(1) // "until midnight" needs no TTL of its own
+	}
+}
+
+func (s *Scenario) steady(e entry) bool {
+	return e.child("steady-start", s.Source.root.get("steady-start")).yesNo()
+}
+
+func (s *Scenario) checkMembers(e entry, w *Workload) {
+	if w.Type == profile.String {
+		for _, f := range e.fields {
+			if name := fieldName(f.name); strings.HasPrefix(name, "member") || name == "side-index" {
+				e.failField(name, "strings have no members; add type: hash or type: set")
+			}
+		}
+		return
+	}
+	switch {
+	case w.Type == profile.Set && w.Value != nil:
+		e.failField("value", `set members have no value; give their size with "member"`)
+	case w.Members == 0 && (w.Preload > 0 || w.Writes > 0 || w.Fill):
+		e.fail(`add "members", the number written to each new %s`, w.Type)
+	case w.SideIndex == 0 && w.HasMemberTTL() && !s.Profile.Members.Expire(w.Type):
+		able := slices.DeleteFunc(profile.All(), func(p profile.Profile) bool { return !p.Members.Expire(w.Type) })
+		e.failField("member-ttl", "%s has no TTLs on %s members; use server %s, or add side-index: {cleanup: 1s}", s.Profile.Name, w.Type, able[0].Name)
+	case w.SideIndex > 0 && !w.HasMemberTTL():
+		e.failField("side-index", `add "member-ttl", the deadlines that it tracks`)
+	}
+}
+
+func (e entry) pattern() Pattern {
+	if e.kind == yaml.MappingNode && len(e.fields) == 1 && e.fields[0].name == "n" || strings.EqualFold(e.text, "integer") {
+		return patternOf("{n}") // unquoted, YAML takes {n} for a mapping
+	}
+	if text := e.scalar(); strings.Trim(text, "0123456789") != "" {
+		return patternOf(text)
+	}
+	return Pattern{FixedLen: e.count(1, maxKeyBytes)}
+}
+
+func (w *Workload) readValue(e entry) {
+	n := e.get("integer")
+	if n == nil || len(e.fields) > 1 {
+		if strings.EqualFold(e.text, "integer") {
+			e.fail("give a typical one, as in {integer: 12345}")
+		}
+		w.Value = e.size()
+		return
+	}
+	number, err := strconv.ParseInt(n.text, 10, 64)
+	if err != nil {
+		e.fail("give a typical 64-bit integer, as in {integer: 12345}")
+	}
+	w.IntegerValue, w.Value = &number, dist.Fixed(len(strconv.FormatInt(number, 10)))
+}
+
+func (w *Workload) readAlign(e entry) {
+	named := map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "midnight": Day, "none": 0}
+	var ok bool
+	if w.Align, ok = named[strings.ToLower(e.scalar())]; !ok {
+		w.Align = e.instant(time.Millisecond)
+	}
+}
+
+func (p *Pace) readDaily(e entry, timeOfDay time.Duration) {
+	e.read(readers{
+		"swing": func(e entry) { p.DailySwing = e.share(0, 1) },
+		"peak":  func(e entry) { p.DailyPeak = e.timeOfDay() - timeOfDay },
+	}, "swing", "peak")
+}
+
+func (p *Pace) readGrowth(e entry) {
+	by, every := 0.0, Day
+	e.read(readers{
+		"by":    func(e entry) { by = e.share(-0.99, 100) },
+		"every": func(e entry) { every = e.duration(time.Minute, MaxDuration) },
+	}, "by", "every")
+	p.Growth = math.Log1p(by) * float64(Day) / float64(every)
+}
+
+func (p *Pace) readBursts(e entry) {
+	for _, item := range e.list(maxEntries) {
+		var b Burst
+		item.read(readers{
+			"at":     func(e entry) { b.At = e.instant(0) },
+			"for":    func(e entry) { b.Length = e.instant(time.Millisecond) },
+			"every":  func(e entry) { b.Every = e.instant(time.Second) },
+			"factor": func(e entry) { b.Factor = e.number(1e6) },
+		}, "at", "for", "factor")
+		if b.Every > 0 && b.Every <= b.Length {
+			item.failField("every", `this must be longer than "for"`)
+		}
+		p.Bursts = append(p.Bursts, b)
+	}
+}

@@ -1,0 +1,76 @@
+package model
+
+import (
+	"math"
+	"time"
+)
+
+// Pace is how a workload's rates vary over the run.
+type Pace struct {
+	Start, Stop time.Duration
+
+	DailySwing float64       // the daily peak is this much above the mean, the trough as much below
+	DailyPeak  time.Duration // since time 0
+	Growth     float64       // the natural logarithm of the growth in a day
+	Bursts     []Burst
+}
+
+// A Burst multiplies the rates for a while, once or again and again.
+type Burst struct {
+	At, Length, Every time.Duration
+	Factor            float64
+}
+
+// paceStep is how long a daily cycle or growth holds one value.
+const paceStep = time.Minute
+
+// Constant reports whether the rates are the same from before time 0 until after end.
+func (p *Pace) Constant(end time.Duration) bool {
+	return p.Start == 0 && p.Stop >= end && p.DailySwing == 0 && p.Growth == 0 && len(p.Bursts) == 0
+}
+
+// At returns what multiplies the rates at t, and until when that holds. Before time 0, where a
+// steady start looks, a workload that starts at 0 is running and has no bursts.
+func (p *Pace) At(t time.Duration) (factor float64, until time.Duration) {
+	switch {
+	case p.Start > 0 && t < p.Start:
+		return 0, p.Start
+	case t >= p.Stop:
+		return 0, Forever
+	}
+	factor, until = 1, p.Stop
+	if p.DailySwing != 0 || p.Growth != 0 {
+		step := t - (t%paceStep+paceStep)%paceStep
+		middle := step + paceStep/2
+		factor = (1 + p.DailySwing*math.Cos(2*math.Pi*float64(middle-p.DailyPeak)/float64(Day))) *
+			math.Exp(p.Growth*float64(middle)/float64(Day))
+		until = min(until, step+paceStep)
+	}
+	for _, b := range p.Bursts {
+		begin := b.At
+		if b.Every > 0 && t > begin {
+			begin = t - (t-begin)%b.Every
+		}
+		switch {
+		case t < begin:
+			until = min(until, begin)
+		case t < begin+b.Length:
+			factor *= b.Factor
+			until = min(until, begin+b.Length)
+		case b.Every > 0:
+			until = min(until, begin+b.Every)
+		}
+	}
+	return factor, until
+}
+
+// Over returns the integral of the factor over [from, to), in seconds, and its largest value.
+func (p *Pace) Over(from, to time.Duration) (seconds, peak float64) {
+	for t := from; t < to; {
+		factor, until := p.At(t)
+		until = min(until, to)
+		seconds += factor * (until - t).Seconds()
+		peak, t = max(peak, factor), until
+	}
+	return seconds, peak
+}

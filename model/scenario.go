@@ -1,0 +1,131 @@
+// Package model says what is simulated: scenarios, and how they are read and checked.
+package model
+
+import (
+	"math"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model/dist"
+)
+
+// Day is 24 hours.
+const Day = 24 * time.Hour
+
+// Forever is the stop time of something that does not stop.
+const Forever = time.Duration(math.MaxInt64)
+
+// A Scenario is a checked scenario file. docs/scenarios.md describes each field.
+type Scenario struct {
+	Source  *Document
+	Notes   []string // what the user should know about how it was read
+	Profile profile.Profile
+	Config  config.Config
+
+	Duration, Sample time.Duration
+	TimeOfDay        time.Duration
+	SteadyStart      bool
+
+	Clients  int
+	LoopRate float64 // event loop turns a second; negative means one for each command
+	Shards   int
+	Replica  *Replica
+
+	Workloads []Workload
+	Scans     []Scan
+	Timeline  []Event // in order of time
+}
+
+// A Replica follows the primary.
+type Replica struct{ Delay time.Duration }
+
+// A Workload is a class of keys and the traffic to them. Rates are per second.
+type Workload struct {
+	Name string
+	DB   int
+	Type profile.Kind
+	Key  Pattern
+
+	Value        dist.Dist // bytes of text
+	IntegerValue *int64    // instead of text
+	TTL          dist.Dist // milliseconds
+	Jitter       time.Duration
+	Align        time.Duration
+
+	Preload                int64
+	Keys                   int64
+	Zipf                   float64
+	Writes, Reads, Deletes float64
+	Fill, Sliding          bool
+	Pace                   Pace
+
+	Members                   int64
+	Member                    Pattern
+	MemberTTL                 dist.Dist
+	MemberPool                int64
+	MemberWrites, MemberReads float64
+	SideIndex                 time.Duration // between cleanups; 0 for native member TTLs
+}
+
+// Requests returns the workload's requests a second, before its Pace.
+func (w *Workload) Requests() float64 {
+	return w.Writes + w.Reads + w.Deletes + w.MemberWrites + w.MemberReads
+}
+
+// HasMemberTTL reports whether any member gets a deadline.
+func (w *Workload) HasMemberTTL() bool { return w.MemberTTL != dist.Dist(dist.None) }
+
+// A Scan is a client that calls SCAN in a loop.
+type Scan struct {
+	DB          int
+	Calls       float64
+	Count       int
+	Start, Stop time.Duration
+}
+
+// An Event is one entry of the timeline.
+type Event struct {
+	At      time.Duration
+	Label   string
+	Then    *Scenario // the settings and workloads from now on, if they change
+	Loads   []Load
+	Restart bool
+}
+
+// A Load is a batch of keys written at once.
+type Load struct {
+	Workload int
+	Keys     int64
+}
+
+// A Phase is a stretch of the run in which settings and workloads stay the same.
+type Phase struct {
+	From, To time.Duration
+	*Scenario
+}
+
+// Phases cuts the run at each timeline entry that changes something.
+func (s *Scenario) Phases() []Phase {
+	phases := []Phase{{0, s.Duration, s}}
+	for _, event := range s.Timeline {
+		if event.Then != nil && event.At < s.Duration {
+			phases[len(phases)-1].To = event.At
+			phases = append(phases, Phase{event.At, s.Duration, event.Then})
+		}
+	}
+	return phases
+}
+
+// Rows returns the number of samples.
+func (s *Scenario) Rows() int { return int(s.Duration/s.Sample) + 1 }
+
+// HasMembers reports whether any workload holds collections.
+func (s *Scenario) HasMembers() bool {
+	for i := range s.Workloads {
+		if s.Workloads[i].Type != profile.String {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,233 @@
+package sim
+
+import (
+	"maps"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+// A player carries out a scenario's requests on the engine.
+type player struct {
+	e        *engine.Engine
+	scenario *model.Scenario // as the timeline has left it
+	timeline []model.Event
+	zero     time.Duration
+	clients  []client // one for each workload, whose index is its class
+	cursors  []uint64 // one for each scan
+	requests float64  // a second, just now
+	onRemove func(engine.Removal)
+	onReject func(weight int64) // may be nil
+}
+
+// A client is one workload's side of the conversation.
+type client struct {
+	traffic.Drawer
+	p      *player
+	e      *engine.Engine
+	db     *engine.DB
+	class  engine.Class
+	stride int64
+	counts requestCounts
+	shapes *shapeCache
+
+	lastIndexed uint64 // the highest key number that has had a side index
+}
+
+// requestCounts is in real requests, whatever the scale.
+type requestCounts struct {
+	rejected                  int64
+	memberWrites, memberReads int64
+	memberHits                int64
+	cleanupCommands           int64
+}
+
+// newPlayer starts a server. Of the options, only the observers need be set.
+func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options) *player {
+	p := &player{scenario: s, timeline: s.Timeline, zero: traffic.Zero(s), cursors: make([]uint64, len(s.Scans)), onRemove: o.OnRemove}
+	o.Profile, o.Config, o.Shards, o.Scale = s.Profile, s.Config, s.Shards, plan.Scale
+	o.Rand, o.Start = seed.Rand("server", 0), p.zero-plan.Warmup
+	p.e = engine.New(o)
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		p.clients = append(p.clients, client{
+			Drawer: traffic.Drawer{Rand: seed.Rand("draws:"+w.Name, 0)},
+			p:      p, e: p.e, db: p.e.DB(w.DB), class: p.e.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
+		})
+	}
+	p.e.AddBaseMemory(commandsUsed(s) * s.Profile.CommandBytes)
+	p.adopt(s)
+	return p
+}
+
+// commandsUsed counts the different commands that a scenario's clients send, and INFO.
+func commandsUsed(s *model.Scenario) int64 {
+	used := map[string]bool{"info": true, "scan": len(s.Scans) > 0}
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		for command, sent := range map[string]bool{
+			"write " + w.Type.String(): true, "read " + w.Type.String(): w.Reads+w.MemberReads > 0,
+			"expire members": w.HasMemberTTL(), "del": w.Deletes > 0, "select": w.DB > 0,
+		} {
+			used[command] = used[command] || sent
+		}
+	}
+	maps.DeleteFunc(used, func(_ string, sent bool) bool { return !sent })
+	return int64(len(used))
+}
+
+// adopt takes up a scenario's settings and workloads.
+func (p *player) adopt(s *model.Scenario) {
+	p.scenario = s
+	p.e.SetClients(s.Clients)
+	p.e.Configure(s.Config)
+	p.setLoopRate()
+	for i := range p.clients {
+		p.clients[i].Workload, p.clients[i].shapes = &s.Workloads[i], new(shapeCache)
+	}
+}
+
+func (p *player) setLoopRate() {
+	if p.scenario.LoopRate >= 0 {
+		p.e.SetLoopRate(p.scenario.LoopRate)
+	} else {
+		p.e.SetLoopRate(p.requests)
+	}
+}
+
+// prefetchOps is how many requests have their cache misses overlapped.
+const prefetchOps = 32
+
+// prefetch works out the keys of some requests and starts loading them.
+func (p *player) prefetch(ops []traffic.Op, keys *[prefetchOps]engine.Key) {
+	for i := range ops {
+		keys[i] = p.e.Numbered(engine.Class(ops[i].Index), ops[i].Key)
+	}
+	for i := range ops {
+		if ops[i].Kind <= traffic.Resident {
+			p.clients[ops[i].Index].db.Prefetch(keys[i])
+		}
+	}
+}
+
+// play carries out one request, at the engine's present time.
+func (p *player) play(op *traffic.Op, key engine.Key) {
+	if op.Kind > traffic.Resident {
+		p.playOther(op)
+		return
+	}
+	c := &p.clients[op.Index]
+	switch op.Kind {
+	case traffic.Write:
+		c.write(key, op.Key, p.e.Now())
+	case traffic.Preload:
+		c.write(key, op.Key, engine.MillisAt(p.zero))
+	case traffic.Read:
+		c.read(key, op.Key)
+	case traffic.Resident:
+		if c.admitted() {
+			c.db.Set(key, c.stringShape(op.Key), engine.Millis(op.Arg))
+		}
+	case traffic.Delete:
+		p.e.MakeRoom()
+		c.db.Delete(key, engine.Deleted)
+		if c.SideIndex > 0 {
+			p.dropSideIndex(c, op.Key)
+		}
+	case traffic.MemberWrite:
+		c.writeMember(key, op.Key, op.Arg)
+	case traffic.MemberRead:
+		c.readMember(key, op.Key, op.Arg)
+	}
+}
+
+func (p *player) playOther(op *traffic.Op) {
+	switch op.Kind {
+	case traffic.Cleanup:
+		p.cleanSideIndexes(&p.clients[op.Index], op.Key)
+	case traffic.Scan:
+		scan := p.scenario.Scans[op.Index]
+		p.e.MakeRoom()
+		p.cursors[op.Index] = p.e.DB(scan.DB).Scan(p.cursors[op.Index], scan.Count, nil, nil)
+	case traffic.LoopRate:
+		p.requests = float64(op.Arg) / 1000
+		p.setLoopRate()
+	case traffic.Loaded:
+		p.e.Settle()
+	case traffic.Event:
+		event := p.timeline[op.Index]
+		if event.Then != nil {
+			p.adopt(event.Then)
+		}
+		if event.Restart {
+			p.e.Restart()
+		}
+	}
+}
+
+// admitted is the memory check before a write.
+func (c *client) admitted() bool {
+	if c.e.MakeRoom() {
+		return true
+	}
+	c.counts.rejected += c.stride
+	if c.p.onReject != nil {
+		c.p.onReject(c.stride)
+	}
+	return false
+}
+
+// write writes key number n, with TTLs that count from a given moment.
+func (c *client) write(key engine.Key, n uint64, from engine.Millis) {
+	switch {
+	case !c.admitted():
+	case c.Type == profile.String:
+		c.db.Set(key, c.stringShape(n), c.Deadline(from))
+	default:
+		c.putMembers(key, n, 1, c.Members, from, true)
+	}
+}
+
+func (c *client) read(key engine.Key, n uint64) {
+	c.e.MakeRoom()
+	en, ok := c.db.Lookup(key, engine.Read)
+	switch {
+	case ok && c.Sliding:
+		en.SetDeadline(c.Deadline(c.e.Now()))
+	case !ok && c.Fill:
+		c.write(key, n, c.e.Now())
+	}
+}
+
+// A shapeCache remembers the shapes of recent writes by the lengths that decide them.
+type shapeCache [512]struct {
+	lengths uint64
+	shape   uint32
+}
+
+func (cache *shapeCache) get(lengths uint64, compute func() uint32) uint32 {
+	entry := &cache[lengths*0x9e3779b97f4a7c15>>55]
+	if entry.lengths != lengths {
+		entry.lengths, entry.shape = lengths, compute()
+	}
+	return entry.shape
+}
+
+func (c *client) nameDigits(n uint64) int { return model.Digits(n * uint64(c.stride)) }
+
+func (c *client) valueText(length int64) profile.Text {
+	if c.IntegerValue != nil {
+		return profile.Text{Len: length, Integer: true, Number: *c.IntegerValue}
+	}
+	return profile.Text{Len: length}
+}
+
+func (c *client) stringShape(n uint64) engine.Shape {
+	digits, length := c.nameDigits(n), c.ValueLen()
+	return engine.Shape(c.shapes.get(uint64(length)<<8|uint64(digits), func() uint32 {
+		return uint32(c.e.StringShape(c.class, c.Key.Len(digits), c.valueText(length)))
+	}))
+}

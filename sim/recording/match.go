@@ -1,0 +1,151 @@
+package recording
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim"
+)
+
+// MinRuns is the fewest simulated runs that a comparison may rest on.
+const MinRuns = 20
+
+const windows = 4
+
+// A tolerance is the error that a column is allowed: a share of its largest real value, or an amount.
+type tolerance struct {
+	column        string
+	share, amount float64
+}
+
+var tolerances = []tolerance{
+	{"dbsize", 0.02, 0},
+	{"used_memory", 0.02, 300 << 10},
+	{"dead_keys", 0.05, 0},
+	{"expired_subkeys", 0.05, 0},
+	{"evicted_keys", 0.05, 0},
+	{"rejected_writes", 0.05, 0},
+	{"keyspace_misses", 0.05, 0},
+	{"replica_dbsize", 0.02, 0},
+	{"replica_used_memory", 0.02, 300 << 10},
+}
+
+// Verdict is how one column fared.
+type Verdict uint8
+
+const (
+	WithinTolerance Verdict = iota
+	WithinChance            // past the tolerance, but runs differ among themselves by as much
+	Mismatch
+)
+
+func (v Verdict) String() string { return [...]string{"match", "match (chance)", "MISMATCH"}[v] }
+
+// MarshalText names the verdict in JSON.
+func (v Verdict) MarshalText() ([]byte, error) {
+	return []byte([...]string{"match", "chance", "mismatch"}[v]), nil
+}
+
+// A ColumnError is how far one simulated column is from the real one, in its worst window.
+type ColumnError struct {
+	Column    string  `json:"column"`
+	Real      float64 `json:"real"`
+	Simulated float64 `json:"simulated"`
+	Error     float64 `json:"error"` // their difference, as a share of the largest real window mean
+	Tolerance float64 `json:"tolerance"`
+	Verdict   Verdict `json:"verdict"`
+}
+
+// A Comparison has an entry for each column that the recordings hold and that is not 0 throughout.
+type Comparison []ColumnError
+
+// Matches reports whether every column passes.
+func (c Comparison) Matches() bool {
+	return !slices.ContainsFunc(c, func(e ColumnError) bool { return e.Verdict == Mismatch })
+}
+
+// Fits returns an error unless the recording was sampled as the scenario says.
+func (r *Recording) Fits(s *model.Scenario) error {
+	times := r.Column(TimeColumn)
+	if s.Rows() < 2*windows {
+		return model.Errorf(s.Source.Name, "a comparison needs at least %d samples; shorten sample", 2*windows)
+	}
+	for i, t := range times {
+		if len(times) != s.Rows() || math.Abs(t-float64(i)*s.Sample.Seconds()) > max(s.Sample.Seconds(), 1) {
+			return model.Errorf(r.Name, "it has %d rows up to %g s, but the scenario has one every %s for %s; give the scenario that was recorded",
+				len(times), times[len(times)-1], model.FormatDuration(s.Sample), model.FormatDuration(s.Duration))
+		}
+	}
+	if !slices.ContainsFunc(tolerances, func(t tolerance) bool { return r.Column(t.column) != nil }) {
+		return model.Errorf(r.Name, "it has no complete column to compare, such as dbsize or used_memory")
+	}
+	return nil
+}
+
+// Compare judges a result, made with KeepRuns, against recordings that fit its scenario.
+// docs/accuracy.md states the rule.
+func Compare(result *sim.Result, recordings []*Recording) Comparison {
+	var comparison Comparison
+	for _, t := range tolerances {
+		var real, simulated [][]float64
+		for _, r := range recordings {
+			if column := r.Column(t.column); column != nil {
+				real = append(real, column)
+			}
+		}
+		if len(real) == 0 {
+			continue
+		}
+		for _, samples := range result.EachRun {
+			simulated = append(simulated, sim.Column(samples, t.column))
+		}
+		if e := t.judge(WindowMeans(real), WindowMeans(simulated)); e.Real != 0 || e.Simulated != 0 {
+			comparison = append(comparison, e)
+		}
+	}
+	return comparison
+}
+
+// WindowMeans returns, for each of four windows, each run's mean in it. The first 5% of the
+// samples are left out, as one may fall on a cohort's very deadline.
+func WindowMeans(runs [][]float64) (means [windows][]float64) {
+	for _, run := range runs {
+		run = run[(len(run)+19)/20:]
+		for w := range means {
+			means[w] = append(means[w], stat.Mean(run[w*len(run)/windows:(w+1)*len(run)/windows], nil))
+		}
+	}
+	return means
+}
+
+func (t tolerance) judge(real, simulated [windows][]float64) ColumnError {
+	largest := 0.0
+	for _, runs := range real {
+		largest = max(largest, stat.Mean(runs, nil))
+	}
+	worst := ColumnError{Error: -1}
+	for w := range windows {
+		e := ColumnError{Column: t.column, Real: stat.Mean(real[w], nil), Tolerance: t.share}
+		var spread float64
+		e.Simulated, spread = stat.MeanStdDev(simulated[w], nil)
+		difference := math.Abs(e.Simulated - e.Real)
+		chance := 3 * spread * math.Sqrt(1/float64(len(real[w]))+1/float64(len(simulated[w])))
+		switch {
+		case difference <= max(t.share*largest, t.amount):
+		case difference < chance && largest > 0:
+			e.Verdict = WithinChance
+		default:
+			e.Verdict = Mismatch
+		}
+		if e.Error = min(1, difference); largest > 0 {
+			e.Error = difference / largest
+		}
+		if e.Verdict > worst.Verdict || e.Verdict == worst.Verdict && (e.Error > worst.Error || e.Error == worst.Error && e.Real > worst.Real) {
+			worst = e
+		}
+	}
+	return worst
+}

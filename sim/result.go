@@ -1,0 +1,241 @@
+package sim
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/ttlsim/ttlsim/model"
+)
+
+// A Result is what one or more runs of a scenario came to. With one run, P05 and P95 equal Mean.
+type Result struct {
+	Scenario *model.Scenario
+	Seed     uint64
+	Runs     int
+	Plan     Plan
+
+	Samples Range[[]Sample]
+	Summary Range[Summary]
+	Limit   *Limit // nil if no run reached maxmemory
+
+	Each    []Summary  // by run
+	EachRun [][]Sample // by run, if Options.KeepRuns
+
+	// Reclaim latencies, pooled over the runs.
+	Latency, KeyLatency, MemberLatency Latency
+	WorkloadLatency                    []Latency
+}
+
+// A Range is the mean over the runs, and the 5th and 95th percentiles, of every number in a T.
+type Range[T any] struct{ Mean, P05, P95 T }
+
+// A Limit is the moment at which used_memory first passed maxmemory, in the runs where it did.
+type Limit struct {
+	Runs  int
+	State Range[State]
+}
+
+// The tags below name each number in CSV and JSON. docs/output.md describes them.
+
+// A State is what the server holds at one instant.
+type State struct {
+	TimeS           float64 `json:"time_s"`
+	DBSize          float64 `json:"dbsize"`
+	DeadKeys        float64 `json:"dead_keys"`
+	UsedMemory      float64 `json:"used_memory"`
+	DeadBytes       float64 `json:"dead_bytes"`
+	LiveBytes       float64 `json:"live_bytes"`
+	OverheadBytes   float64 `json:"overhead_bytes"`
+	LiveKeys        float64 `json:"live_keys"`
+	KeysWithTTL     float64 `json:"keys_with_ttl"`
+	ExpiredFraction float64 `json:"expired_fraction"`
+	Members         float64 `json:"members"`
+	DeadMembers     float64 `json:"dead_members"`
+	DeadMemberBytes float64 `json:"dead_member_bytes"`
+
+	Workloads []Holding `json:"workloads"`
+}
+
+// A Holding is one workload's part of a State.
+type Holding struct {
+	Name        string  `json:"name"`
+	Keys        float64 `json:"keys"`
+	Bytes       float64 `json:"bytes"`
+	DeadKeys    float64 `json:"dead_keys"`
+	DeadBytes   float64 `json:"dead_bytes"`
+	Members     float64 `json:"members"`
+	DeadMembers float64 `json:"dead_members"`
+}
+
+// Counters is what the server has counted since time 0, and what it estimates.
+type Counters struct {
+	ExpiredKeys       float64 `json:"expired_keys"`
+	ExpiredSubkeys    float64 `json:"expired_subkeys"`
+	EvictedKeys       float64 `json:"evicted_keys"`
+	RejectedWrites    float64 `json:"rejected_writes"`
+	Hits              float64 `json:"keyspace_hits"`
+	Misses            float64 `json:"keyspace_misses"`
+	StalePerc         float64 `json:"expired_stale_perc"`
+	CycleCPUMillis    float64 `json:"expire_cycle_cpu_ms"`
+	TimeCapCount      float64 `json:"expired_time_cap_reached_count"`
+	AvgTTLMillis      float64 `json:"avg_ttl_ms"`
+	ReplicaDBSize     float64 `json:"replica_dbsize"`
+	ReplicaUsedMemory float64 `json:"replica_used_memory"`
+}
+
+// A Sample is one row of output.
+type Sample struct {
+	State
+	Counters
+}
+
+// A Summary is one run in figures.
+type Summary struct {
+	End  Sample `json:"end"`
+	Peak State  `json:"peak"` // when used_memory was highest
+
+	PeakDeadKeys  float64 `json:"peak_dead_keys"`
+	PeakDeadBytes float64 `json:"peak_dead_bytes"`
+
+	MeanDeadKeys  float64 `json:"mean_dead_keys"`
+	MeanDeadBytes float64 `json:"mean_dead_bytes"`
+
+	CreatedKeys      float64   `json:"created_keys"`
+	DeletedKeys      float64   `json:"deleted_keys"`
+	ReclaimedKeys    Reclaimed `json:"reclaimed_keys"`
+	ReclaimedMembers Reclaimed `json:"reclaimed_members"`
+
+	CPUShare           float64 `json:"expiry_cpu_share"`
+	LongestCycleMillis float64 `json:"longest_cycle_ms"`
+	LongestStallMillis float64 `json:"longest_stall_ms"`
+	LongestStallCause  string  `json:"longest_stall_cause"` // in the first run
+
+	LiveKeysEvicted    float64 `json:"live_keys_evicted"`
+	EvictedWhileDead   float64 `json:"live_keys_evicted_while_dead_held"`
+	RejectedWhileDead  float64 `json:"writes_rejected_while_dead_held"`
+	DeadBytesAtTheTime float64 `json:"dead_bytes_held_meanwhile"`
+
+	Workloads []Traffic `json:"workloads"`
+}
+
+// Reclaimed is who deleted the dead.
+type Reclaimed struct {
+	Total    float64 `json:"total"`
+	Cycle    float64 `json:"cycle"`
+	Read     float64 `json:"read"`
+	Write    float64 `json:"write"`
+	Scan     float64 `json:"scan"` // or a side index's cleanup
+	Eviction float64 `json:"eviction"`
+	Restart  float64 `json:"restart"`
+}
+
+// Traffic is how one workload's requests fared.
+type Traffic struct {
+	Name            string  `json:"name"`
+	Hits            float64 `json:"hits"`
+	Misses          float64 `json:"misses"`
+	Rejected        float64 `json:"rejected_writes"`
+	LiveKeysEvicted float64 `json:"live_keys_evicted"`
+	MemberWrites    float64 `json:"member_writes"`
+	MemberReads     float64 `json:"member_reads"`
+	MemberHits      float64 `json:"member_hits"`
+
+	CommandsPerWrite   float64 `json:"commands_per_member_write"`
+	RoundTripsPerWrite float64 `json:"round_trips_per_member_write"`
+	CommandsPerRead    float64 `json:"commands_per_member_read"`
+	RoundTripsPerRead  float64 `json:"round_trips_per_member_read"`
+	CleanupCommands    float64 `json:"cleanup_commands"`
+}
+
+// Columns returns the names of a sample's numbers: the server's, then each workload's as name[workload].
+func (s *Sample) Columns() []string {
+	var names []string
+	add := func(t reflect.Type, suffix string) {
+		for _, f := range reflect.VisibleFields(t) {
+			if f.Type.Kind() == reflect.Float64 {
+				names = append(names, f.Tag.Get("json")+suffix)
+			}
+		}
+	}
+	add(reflect.TypeFor[Sample](), "")
+	for _, w := range s.Workloads {
+		add(reflect.TypeFor[Holding](), "["+w.Name+"]")
+	}
+	return names
+}
+
+// Values returns the numbers that Columns names.
+func (s *Sample) Values() []float64 {
+	server := *s
+	server.Workloads = nil
+	var values []float64
+	for _, n := range slices.Concat(numbers(&server), numbers(&s.Workloads)) {
+		values = append(values, *n)
+	}
+	return values
+}
+
+// Column returns one column of some samples, or nil if there is none of that name.
+func Column(samples []Sample, name string) []float64 {
+	i := slices.IndexFunc(samples[0].Columns(), func(c string) bool { return strings.EqualFold(c, name) })
+	if i < 0 {
+		return nil
+	}
+	column := make([]float64, len(samples))
+	for row := range samples {
+		column[row] = samples[row].Values()[i]
+	}
+	return column
+}
+
+// numbers returns every float64 within *v, in order.
+func numbers[T any](v *T) []*float64 { return appendNumbers(nil, reflect.ValueOf(v).Elem(), false) }
+
+// appendNumbers can give v slices of its own on the way, to make it a deep copy.
+func appendNumbers(all []*float64, v reflect.Value, detach bool) []*float64 {
+	switch v.Kind() {
+	case reflect.Float64:
+		all = append(all, v.Addr().Interface().(*float64))
+	case reflect.Struct:
+		for i := range v.NumField() {
+			all = appendNumbers(all, v.Field(i), detach)
+		}
+	case reflect.Slice:
+		if detach {
+			v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
+		}
+		for i := range v.Len() {
+			all = appendNumbers(all, v.Index(i), detach)
+		}
+	}
+	return all
+}
+
+// rangeOf combines the runs' values, number by number.
+func rangeOf[T any](runs []T) Range[T] {
+	r := Range[T]{runs[0], runs[0], runs[0]}
+	if len(runs) == 1 {
+		return r
+	}
+	detached := func(v *T) []*float64 { return appendNumbers(nil, reflect.ValueOf(v).Elem(), true) }
+	mean, low, high := detached(&r.Mean), detached(&r.P05), detached(&r.P95)
+	each := make([][]*float64, len(runs))
+	for i := range runs {
+		each[i] = numbers(&runs[i])
+	}
+	values := make([]float64, len(runs))
+	for n := range mean {
+		for i := range runs {
+			values[i] = *each[i][n]
+		}
+		slices.Sort(values)
+		*low[n], *high[n] = stat.Quantile(0.05, stat.Empirical, values, nil), stat.Quantile(0.95, stat.Empirical, values, nil)
+		if *mean[n] = values[0]; values[0] != values[len(values)-1] {
+			*mean[n] = stat.Mean(values, nil)
+		}
+	}
+	return r
+}

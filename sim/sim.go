@@ -1,0 +1,188 @@
+// Package sim makes time pass: it plays scenarios on the engine and measures what happens.
+package sim
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+// MaxRuns is the most runs that one result may combine.
+const MaxRuns = 100_000
+
+// Options says how to simulate. The zero value is one run with seed 0 at automatic scale.
+type Options struct {
+	Seed  uint64
+	Runs  int
+	Scale int64 // simulate one key in this many; 0 lets NewPlan choose
+
+	KeepRuns bool // keep each run's samples
+
+	// FullWork is the most work that automatic scaling leaves unscaled; 0 means DefaultFullWork.
+	FullWork float64
+	// MaxWork and MaxBytes refuse a job that would take more. 0 means MaxWork and no limit.
+	MaxWork  float64
+	MaxBytes int64
+
+	// Progress, if set, hears of each further share of the job done, from any goroutine.
+	Progress func(share float64)
+}
+
+// Run simulates a scenario. The result depends only on the scenario and on Seed, Runs and Scale.
+func Run(ctx context.Context, s *model.Scenario, o Options) (*Result, error) {
+	results, err := RunAll(ctx, []*model.Scenario{s}, o)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// RunAll simulates several scenarios on all cores, with the same seeds for each.
+func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Result, error) {
+	o.Runs = max(o.Runs, 1)
+	jobs := make([]*job, len(scenarios))
+	workers, work, kept := runtime.GOMAXPROCS(0), 0.0, 0.0
+	for i, s := range scenarios {
+		plan, err := NewPlan(s, o)
+		if err != nil {
+			return nil, err
+		}
+		jobs[i] = newJob(s, plan, o)
+		work += plan.Work * float64(o.Runs)
+		kept += 3 * plan.resultBytes
+		if o.MaxBytes > 0 {
+			workers = min(workers, max(1, int(float64(o.MaxBytes)/plan.Bytes/2)))
+		}
+	}
+	if err := o.check("", work, kept, smallerRun); err != nil {
+		return nil, err
+	}
+	progress := func(done float64) {
+		if o.Progress != nil {
+			o.Progress(done / work)
+		}
+	}
+	spareCore := len(jobs)*o.Runs < runtime.GOMAXPROCS(0)
+	err := inParallel(ctx, workers, len(jobs)*o.Runs, func(ctx context.Context, i int) error {
+		return jobs[i/o.Runs].run(ctx, i%o.Runs, spareCore, progress)
+	})
+	if err != nil {
+		return nil, err
+	}
+	results := make([]*Result, len(jobs))
+	for i, j := range jobs {
+		results[i] = j.result
+	}
+	return results, nil
+}
+
+// inParallel calls do for 0 to n-1, in order of starting, and stops at the first error.
+func inParallel(ctx context.Context, workers, n int, do func(context.Context, int) error) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for i := 0; i < n && groupCtx.Err() == nil; i++ {
+		group.Go(func() error { return do(groupCtx, i) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// A job is the runs of one scenario.
+type job struct {
+	result   *Result
+	keepRuns bool
+
+	mu       sync.Mutex
+	outcomes []outcome
+	waits    [][2]waitCounts // by workload
+	done     int
+}
+
+func newJob(s *model.Scenario, plan Plan, o Options) *job {
+	j := &job{result: &Result{Scenario: s, Seed: o.Seed, Runs: o.Runs, Plan: plan}, keepRuns: o.KeepRuns, outcomes: make([]outcome, o.Runs)}
+	for range s.Workloads {
+		j.waits = append(j.waits, [2]waitCounts{{}, {}})
+	}
+	return j
+}
+
+func (j *job) run(ctx context.Context, number int, spareCore bool, progress func(float64)) error {
+	s, plan := j.result.Scenario, j.result.Plan
+	seed := traffic.Seed{Base: j.result.Seed, Run: uint64(number)}
+	r := newRun(ctx, s, plan, seed, progress)
+	requests := traffic.New(s, traffic.Options{Seed: seed, Warmup: plan.Warmup, Strides: plan.Strides})
+	for ops := range blocks(requests, spareCore && plan.Work > 1e6) {
+		if err := r.playAll(ops); err != nil {
+			return err
+		}
+	}
+	o, err := r.finish()
+	if err != nil {
+		return err
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for i, b := range o.books {
+		for kind, w := range b.waits {
+			j.waits[i][kind].add(w)
+		}
+	}
+	o.books = nil
+	j.outcomes[number] = o
+	if j.done++; j.done == len(j.outcomes) {
+		j.combine()
+	}
+	return nil
+}
+
+func (j *job) combine() {
+	r := j.result
+	var limits []State
+	for _, o := range j.outcomes {
+		r.Each = append(r.Each, o.summary)
+		if o.limit != nil {
+			limits = append(limits, *o.limit)
+		}
+	}
+	r.Summary = rangeOf(r.Each)
+	if len(limits) > 0 {
+		r.Limit = &Limit{len(limits), rangeOf(limits)}
+	}
+
+	first := j.outcomes[0].samples
+	r.Samples = Range[[]Sample]{first, first, first}
+	if r.Runs > 1 {
+		r.Samples = Range[[]Sample]{}
+		across := make([]Sample, r.Runs)
+		for row := range first {
+			for i, o := range j.outcomes {
+				across[i] = o.samples[row]
+			}
+			combined := rangeOf(across)
+			r.Samples.Mean = append(r.Samples.Mean, combined.Mean)
+			r.Samples.P05 = append(r.Samples.P05, combined.P05)
+			r.Samples.P95 = append(r.Samples.P95, combined.P95)
+		}
+	}
+	if j.keepRuns {
+		for _, o := range j.outcomes {
+			r.EachRun = append(r.EachRun, o.samples)
+		}
+	}
+
+	var keys, members []waitCounts
+	for _, w := range j.waits {
+		keys, members = append(keys, w[0]), append(members, w[1])
+		r.WorkloadLatency = append(r.WorkloadLatency, latencyOf(w[:]...))
+	}
+	r.KeyLatency, r.MemberLatency, r.Latency = latencyOf(keys...), latencyOf(members...), latencyOf(append(keys, members...)...)
+	j.outcomes, j.waits = nil, nil
+}

@@ -1,0 +1,150 @@
+package traffic
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/ttlsim/ttlsim/model"
+)
+
+// A stream is one kind of request, at a rate that is constant for a stretch at a time.
+// Times are in nanoseconds.
+type stream struct {
+	next, until float64
+	gap         float64 // mean time between arrivals
+	rate        float64 // real requests a second
+	regular     bool    // evenly spaced; otherwise Poisson
+	stride      float64
+
+	op     Op
+	rng    *rand.Rand
+	keys   *population // nil for a scan
+	rateAt func(t time.Duration) (perSecond float64, until time.Duration)
+}
+
+// Streams start with an empty stretch, so that the first thing that each does is to find its rate.
+func (g *Generator) add(s *stream) {
+	s.next = float64(-g.options.Warmup)
+	s.until = s.next
+	g.streams = append(g.streams, s)
+}
+
+func (g *Generator) phaseAt(t time.Duration) model.Phase {
+	i := slices.IndexFunc(g.phases, func(p model.Phase) bool { return t < p.To })
+	if i < 0 {
+		return model.Phase{To: model.Forever, Scenario: g.phases[len(g.phases)-1].Scenario}
+	}
+	return g.phases[i]
+}
+
+var rates = [...]func(*model.Workload) float64{
+	Write:       func(w *model.Workload) float64 { return w.Writes },
+	Read:        func(w *model.Workload) float64 { return w.Reads },
+	Delete:      func(w *model.Workload) float64 { return w.Deletes },
+	MemberWrite: func(w *model.Workload) float64 { return w.MemberWrites },
+	MemberRead:  func(w *model.Workload) float64 { return w.MemberReads },
+}
+
+func (g *Generator) addWorkloadStreams(p *population) {
+	for kind, rate := range rates {
+		if !slices.ContainsFunc(g.phases, func(ph model.Phase) bool { return rate(&ph.Workloads[p.index]) > 0 }) {
+			continue
+		}
+		g.add(&stream{
+			op: Op{Index: p.index, Kind: Kind(kind)}, keys: p, stride: float64(p.stride),
+			rng: g.options.Seed.Rand("arrivals:"+p.workload.Name, kind),
+			rateAt: func(t time.Duration) (float64, time.Duration) {
+				phase := g.phaseAt(t)
+				factor, until := p.workload.Pace.At(t)
+				return factor * rate(&phase.Workloads[p.index]), min(until, phase.To)
+			},
+		})
+	}
+	if every := p.workload.SideIndex; every > 0 {
+		g.add(&stream{
+			op: Op{Index: p.index, Kind: Cleanup}, keys: p, stride: 1, regular: true,
+			rateAt: func(time.Duration) (float64, time.Duration) { return 1 / every.Seconds(), model.Forever },
+		})
+	}
+}
+
+func (g *Generator) addScanStream(i int) {
+	scan := g.scenario.Scans[i]
+	// A call covers as many more real keys as the database's keys stand for, so fewer are needed.
+	stride := int64(1)
+	for _, p := range g.populations {
+		if p.workload.DB == scan.DB {
+			stride = max(stride, p.stride)
+		}
+	}
+	pace := model.Pace{Start: scan.Start, Stop: scan.Stop}
+	g.add(&stream{
+		op: Op{Index: uint16(i), Kind: Scan}, stride: float64(stride), regular: true,
+		rateAt: func(t time.Duration) (float64, time.Duration) {
+			phase := g.phaseAt(t)
+			factor, until := pace.At(t)
+			return factor * phase.Scans[i].Calls, min(until, phase.To)
+		},
+	})
+}
+
+// arrivals fills buf with the streams' requests before a time, and returns how many there were.
+func (g *Generator) arrivals(buf []Op, before float64) int {
+	if len(g.streams) == 0 {
+		return 0
+	}
+	for n := range buf {
+		s, op := g.streams[0], &buf[n]
+		if s.next >= before {
+			return n
+		}
+		*op = s.op
+		op.At = time.Duration(s.next)
+		if s.next >= s.until {
+			g.totalRate -= s.rate
+			s.startStretch()
+			g.totalRate += s.rate
+			op.Kind, op.Arg = LoopRate, int64(min(1000*g.totalRate+0.5, math.MaxInt64/2))
+		} else if s.keys != nil {
+			s.keys.aim(op, s.rng)
+		}
+		s.advance()
+		g.siftDown()
+	}
+	return len(buf)
+}
+
+func (s *stream) startStretch() {
+	rate, until := s.rateAt(time.Duration(s.next))
+	// Past 104 days a float64 cannot hold every nanosecond, and must not round back onto next.
+	s.rate, s.until = rate, max(float64(until), math.Nextafter(s.next, math.Inf(1)))
+	s.gap = s.stride * float64(time.Second) / rate
+}
+
+// advance moves to the next arrival, or to the end of the stretch: Poisson arrivals have no
+// memory, so the draw that overshot can be thrown away.
+func (s *stream) advance() {
+	if s.regular {
+		s.next += s.gap
+	} else {
+		s.next += s.gap * s.rng.ExpFloat64()
+	}
+	if !(s.next < s.until) {
+		s.next = s.until
+	}
+}
+
+func (g *Generator) siftDown() {
+	h := g.streams
+	for i, child := 0, 1; child < len(h); i, child = child, 2*child+1 {
+		if child+1 < len(h) && h[child+1].next < h[child].next {
+			child++
+		}
+		if h[child].next >= h[i].next {
+			return
+		}
+		h[i], h[child] = h[child], h[i]
+	}
+}

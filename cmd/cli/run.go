@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/plots/report"
+	"github.com/ttlsim/ttlsim/sim"
+)
+
+// runFlags is the flags of a command that simulates one scenario.
+type runFlags struct {
+	overrides
+	simulation
+	output
+	asserts []string
+}
+
+func (f *runFlags) register(c *cobra.Command) {
+	f.simulation.register(c, "1")
+	f.registerScale(c)
+	f.output.register(c)
+	c.Flags().StringArrayVar(&f.asserts, "assert", nil, "exit 1 unless this `limit` holds, as in \"peak-memory<4gb\" (repeatable)")
+	c.Flags().SortFlags = false
+}
+
+var measuresHelp = report.Wrap("Limits can be set on "+strings.Join(sim.MeasureNames(), ", ")+".", "")
+
+func runCommand() *cobra.Command {
+	var f runFlags
+	c := &cobra.Command{
+		Use:   "run FILE|EXAMPLE",
+		Short: "Simulate a scenario",
+		Long:  "Simulate a scenario: peak memory, how much of it is dead, and how long reclaim takes.\n\n" + measuresHelp,
+		Example: `  ttlsim run needle --duration 60s --runs 200
+  ttlsim run mine.yaml --server valkey-9.1 --set hz=100 --out out
+  ttlsim run oom --assert "rejected-writes=0"`,
+		Args: needs(1, 1, "one scenario file or example, as in: ttlsim run needle"),
+		RunE: func(c *cobra.Command, args []string) error {
+			s, err := f.load(args[0])
+			if err != nil {
+				return err
+			}
+			return f.run(c.Context(), s)
+		},
+	}
+	f.registerForScenarios(c)
+	f.register(c)
+	return c
+}
+
+func parseBounds(flag string, texts []string) ([]sim.Bound, error) {
+	var bounds []sim.Bound
+	for _, text := range splitList(texts...) {
+		b, err := sim.ParseBound(flag, text)
+		if err != nil {
+			return nil, err
+		}
+		bounds = append(bounds, b)
+	}
+	return bounds, nil
+}
+
+func (f *runFlags) run(ctx context.Context, s *model.Scenario) error {
+	bounds, err := parseBounds("--assert", f.asserts)
+	if err != nil {
+		return err
+	}
+	var result *sim.Result
+	if err := f.with(func(o sim.Options) (err error) { result, err = sim.Run(ctx, s, o); return err }); err != nil {
+		return err
+	}
+	if result.Plan.Scale > 1 && f.format == "csv" {
+		note("%s", report.ScaleNote(result))
+	}
+	err = f.emit(ctx, findings{
+		report: func() *report.Report { return report.Run(result) },
+		csv:    file{"samples.csv", report.SamplesCSV(result)},
+		json:   file{"summary.json", func(w io.Writer) error { return report.JSON(report.NewRunJSON(result, version()))(w) }},
+	})
+	if err != nil {
+		return err
+	}
+	var failures []error
+	for _, b := range bounds {
+		if !b.Holds(result) {
+			failures = append(failures, errors.New("assertion "+b.Text+" failed: it is "+report.Measured(b.Measure, result)))
+		}
+	}
+	return errors.Join(failures...)
+}

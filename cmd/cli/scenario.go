@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/examples"
+)
+
+// overrides is the flags that change a scenario.
+type overrides struct {
+	server   string
+	set      []string
+	duration string
+}
+
+func (o *overrides) register(c *cobra.Command) {
+	c.Flags().StringVar(&o.server, "server", "", serverUsage)
+	complete(c, "server", profile.Names())
+	o.registerSet(c)
+}
+
+func (o *overrides) registerSet(c *cobra.Command) {
+	c.Flags().StringArrayVar(&o.set, "set", nil, "change a setting or field with `name=value`, as in hz=100 or otp.ttl=5s (repeatable)")
+}
+
+// registerForScenarios is register for a command whose arguments are scenarios.
+func (o *overrides) registerForScenarios(c *cobra.Command) {
+	o.register(c)
+	c.Flags().StringVar(&o.duration, "duration", "", "virtual `time` to run, as in 90s or 7d")
+	c.ValidArgsFunction = cobra.FixedCompletions(examples.Names(), cobra.ShellCompDirectiveDefault)
+}
+
+func (o *overrides) apply(doc *model.Document) (_ *model.Document, err error) {
+	for _, flag := range [][2]string{{"server", o.server}, {"duration", o.duration}} {
+		if flag[1] != "" {
+			if doc, err = doc.Set("--"+flag[0], flag[0], flag[1]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return doc.With("--set", o.set...)
+}
+
+// load reads a scenario and applies the flags.
+func (o *overrides) load(name string) (*model.Scenario, error) {
+	doc, err := readDocument(name)
+	if err != nil {
+		return nil, err
+	}
+	return o.check(doc)
+}
+
+// check applies the flags to a document, and passes on what the user should know about it.
+func (o *overrides) check(doc *model.Document) (*model.Scenario, error) {
+	doc, err := o.apply(doc)
+	if err != nil {
+		return nil, err
+	}
+	s, err := doc.Scenario()
+	if err == nil {
+		noteOnce(s.Notes...)
+	}
+	return s, err
+}
+
+var noted = map[string]bool{}
+
+func noteOnce(notes ...string) {
+	for _, text := range notes {
+		if !noted[text] {
+			noted[text] = true
+			note("%s", text)
+		}
+	}
+}
+
+// readDocument reads a file, standard input ("-") or an embedded example.
+func readDocument(name string) (*model.Document, error) {
+	if example, ok := examples.Find(name); ok && !strings.Contains(name, ".") {
+		if info, err := os.Stat(name); err != nil || info.IsDir() {
+			return example.Document()
+		}
+	}
+	f, label, err := openInput(name)
+	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, "./\\") {
+		return nil, model.Errorf(name, "there is no such file or example; %s", model.Suggest(name, examples.Names()))
+	}
+	if err != nil {
+		return nil, inputError(name, err)
+	}
+	defer f.Close()
+	doc, err := model.Read(label, f)
+	if err == nil {
+		doc.Dir = filepath.Dir(name)
+	}
+	return doc, err
+}
+
+// openInput opens a file or standard input, and says what to call it.
+func openInput(name string) (*os.File, string, error) {
+	if name == "-" {
+		return os.Stdin, "standard input", nil
+	}
+	f, err := os.Open(name)
+	return f, name, err
+}
+
+func inputError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return model.Errorf(name, "%v", err)
+}

@@ -1,0 +1,82 @@
+package plots
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/plots/human"
+	"github.com/ttlsim/ttlsim/sim"
+)
+
+// Curves returns the figures of some curves: the share reclaimed alone, and all four measures together.
+func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
+	after := human.Seconds(spec.After.Seconds())
+	chart := func(title string, y Axis) Chart {
+		return Chart{Title: title, X: Axis{Label: "Expired fraction", Unit: sim.Share, Log: true}, Y: y, Marks: thresholds(curves)}
+	}
+	share := chart("Reclaimed after "+after, Axis{Label: "Share of the lapsed", Unit: sim.Share, Max: 1})
+	dbsize := chart("DBSIZE after "+after, Axis{Label: "Keys"})
+	held := chart("Memory still held after "+after, Axis{Label: "Dead memory", Unit: sim.Bytes})
+	latency := chart("Reclaim latency: p50, and p99 dashed", Axis{Label: "Deadline to deletion", Unit: sim.Seconds, Log: true})
+
+	for i, c := range curves {
+		line := func(style Style, value func(sim.CurvePoint) float64) Series {
+			s := Series{Name: c.Label, Colour: Colour(i), Style: style}
+			for _, point := range c.Points {
+				s.X, s.Y = append(s.X, point.Fraction), append(s.Y, value(point))
+			}
+			return s
+		}
+		banded := func(value func(sim.CurveState) float64) Series {
+			s := line(Pointed, func(p sim.CurvePoint) float64 { return value(p.After.Mean) })
+			for _, point := range c.Points {
+				s.Low, s.High = append(s.Low, value(point.After.P05)), append(s.High, value(point.After.P95))
+			}
+			return s
+		}
+		share.Series = append(share.Series, banded(func(s sim.CurveState) float64 { return s.ReclaimedShare }))
+		dbsize.Series = append(dbsize.Series, banded(func(s sim.CurveState) float64 { return s.DBSize }))
+		held.Series = append(held.Series, banded(func(s sim.CurveState) float64 { return s.DeadBytes }))
+		latency.Series = append(latency.Series,
+			line(Pointed, func(p sim.CurvePoint) float64 { return p.Latency.P50.Seconds }),
+			line(Dashed, func(p sim.CurvePoint) float64 { return p.Latency.P99.Seconds }))
+		if i == 0 {
+			live := line(Dotted, func(p sim.CurvePoint) float64 { return math.Round(float64(spec.Keys) * (1 - p.Fraction)) })
+			live.Name, live.Colour = "Live keys", Grey
+			dbsize.Series = append(dbsize.Series, live)
+		}
+	}
+
+	subtitle := CurveSubtitle(curves, spec) + "; means with the 5-95% range"
+	alone := share
+	alone.Title, alone.Y.Label = "", share.Title
+	return []Figure{
+		{Name: "curve", Title: "Reclaim follows the expired fraction", Subtitle: subtitle, Charts: []Chart{share, dbsize, held, latency}},
+		{Name: "curve-reclaimed", Title: "How much is gone " + after + " after the deadline", Subtitle: subtitle, Charts: []Chart{alone}},
+	}
+}
+
+// CurveSubtitle says what the experiment was.
+func CurveSubtitle(curves []sim.Curve, spec sim.CurveSpec) string {
+	keys, w := human.Count(float64(spec.Keys)), curves[0].Scenario.Workloads[0]
+	if w.Type == profile.String {
+		return fmt.Sprintf("Some of %s keys lapse at once and nobody reads them", keys)
+	}
+	return fmt.Sprintf("In some of %s keys, each a %s of %d, every member lapses at once and nobody reads them", keys, w.Type, w.Members)
+}
+
+// thresholds marks the stale shares above which the servers repeat a round.
+func thresholds(curves []sim.Curve) []Mark {
+	var marks []Mark
+	for _, c := range curves {
+		s := c.Scenario
+		percent := s.Profile.Cycle.TolerancePercent - (s.Config.Effort - 1)
+		mark := Mark{At: float64(percent) / 100, Label: fmt.Sprintf("repeats above %d%%", percent)}
+		if !slices.Contains(marks, mark) && (s.Workloads[0].Type == profile.String || s.Profile.Members.Sampled) {
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}

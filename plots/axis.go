@@ -28,7 +28,6 @@ type Axis struct {
 }
 
 func (a Axis) apply(to *plot.Axis, headroom float64) {
-	to.Label.Text = a.Label
 	low, high := to.Min, max(to.Max, a.Max)
 	if low > high {
 		low, high = 1, 1

@@ -70,6 +70,7 @@ type Mark struct {
 	At    float64
 	Label string
 	Level bool
+	Left  bool // put the label on the left, where there is room
 }
 
 func (s Series) lineStyle() draw.LineStyle {
@@ -110,6 +111,7 @@ func (c *Chart) plot(size vg.Length) *plot.Plot {
 		}
 	}
 	p.Add(marks{c.Marks, size - 1})
+	p.X.Label.Text = c.X.Label
 	c.X.apply(&p.X, 0)
 	c.Y.apply(&p.Y, 0.06)
 	return p
@@ -235,7 +237,7 @@ func (m marks) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		width := label.Width(text)
 		at := vg.Point{X: x + 3, Y: c.Max.Y - vg.Length(row)*1.3*m.size}
-		if at.X+width > c.Max.X {
+		if at.X+width > c.Max.X || mark.Left && x-width > c.Min.X {
 			at.X = x - 3 - width
 		}
 		box(c, translucent(color.NRGBA{0xff, 0xff, 0xff, 0}, 0xd8), at.Sub(vg.Point{X: 1}), width+2, 1.2*m.size)

@@ -14,7 +14,7 @@ import (
 func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
 	after := human.Seconds(spec.After.Seconds())
 	chart := func(title string, y Axis) Chart {
-		return Chart{Title: title, X: Axis{Label: "Expired fraction", Unit: sim.Share, Log: true}, Y: y, Marks: thresholds(curves)}
+		return Chart{Title: title, X: Axis{Label: "Expired fraction", Unit: sim.Share, Log: true}, Y: y, Marks: thresholds(curves, y.Unit == sim.Share)}
 	}
 	share := chart("Reclaimed after "+after, Axis{Label: "Share of the lapsed", Unit: sim.Share, Max: 1})
 	dbsize := chart("DBSIZE after "+after, Axis{Label: "Keys"})
@@ -68,12 +68,15 @@ func CurveSubtitle(curves []sim.Curve, spec sim.CurveSpec) string {
 }
 
 // thresholds marks the stale shares above which the servers repeat a round.
-func thresholds(curves []sim.Curve) []Mark {
+func thresholds(curves []sim.Curve, labelled bool) []Mark {
 	var marks []Mark
 	for _, c := range curves {
 		s := c.Scenario
 		percent := s.Profile.Cycle.TolerancePercent - (s.Config.Effort - 1)
-		mark := Mark{At: float64(percent) / 100, Label: fmt.Sprintf("repeats above %d%%", percent)}
+		mark := Mark{At: float64(percent) / 100, Left: true}
+		if labelled {
+			mark.Label = fmt.Sprintf("a round repeats above %d%%", percent)
+		}
 		if !slices.Contains(marks, mark) && (s.Workloads[0].Type == profile.String || s.Profile.Members.Sampled) {
 			marks = append(marks, mark)
 		}

@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"math"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -88,7 +89,11 @@ func (f Figure) draw(c draw.Canvas) {
 	for i := range f.Charts {
 		tile := tiles.At(c, i%2, i/2)
 		heading(&tile, f.Charts[i].Title, size+1, Ink)
-		f.Charts[i].plot(size).Draw(tile)
+		// gonum misplaces the label of a log axis, so the upright one is drawn here.
+		label := textStyle(size, muted)
+		label.Rotation, label.XAlign, label.YAlign = math.Pi/2, draw.XCenter, draw.YTop
+		tile.FillText(label, vg.Point{X: tile.Min.X, Y: tile.Center().Y + 1.5*size}, f.Charts[i].Y.Label)
+		f.Charts[i].plot(size).Draw(draw.Crop(tile, 1.7*size, 0, 0, 0))
 	}
 }
 

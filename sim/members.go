@@ -7,6 +7,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
 func (c *client) memberShape(kind profile.Kind, member int64, value profile.Text) engine.MemberShape {
@@ -48,7 +49,7 @@ func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from en
 		if c.SideIndex > 0 && deadline != engine.Never {
 			if index == nil {
 				c.lastIndexed = max(c.lastIndexed, n)
-				index = c.open(c.sideKey(n), profile.SortedSet, nameLen+int64(len(sideSuffix)), keyDeadline, renew)
+				index = c.open(c.sideKey(n), profile.SortedSet, nameLen+int64(len(traffic.SideSuffix)), keyDeadline, renew)
 			}
 			score := profile.Text{Integer: true, Number: int64(deadline)}
 			index.Put(id, c.memberShape(profile.SortedSet, member, score), float64(deadline), engine.Never)
@@ -97,8 +98,6 @@ func (c *client) readMember(key engine.Key, n uint64, member int64) {
 // The side-index pattern keeps a sorted set of deadlines beside each collection, and a client
 // deletes what is due. The server does not know that those members are dead, so the player
 // reports them.
-
-const sideSuffix = ":ttl"
 
 func (c *client) sideKey(n uint64) engine.Key { return c.e.Numbered(c.class, engine.MaxNumber-n) }
 

@@ -59,6 +59,9 @@ func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options
 		})
 	}
 	p.e.AddBaseMemory(commandsUsed(s) * s.Profile.CommandBytes)
+	if s.Replica != nil {
+		p.e.AddBaseMemory(s.Config.BacklogBytes + s.Profile.ClientBytes)
+	}
 	p.adopt(s)
 	return p
 }

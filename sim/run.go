@@ -114,8 +114,8 @@ func (r *run) stopsThrough(t time.Duration) error {
 // cycle and does not evict, and changes only as the primary tells it to.
 func (r *run) reflect() {
 	keys, _ := r.e.Keys()
-	memory := r.e.Memory()
-	r.mirror = append(r.mirror, mirrored{keys, memory.Used - memory.Base + r.start.Profile.StartupBytes})
+	otherClients := int64(r.scenario.Clients-1) * r.start.Profile.ClientBytes
+	r.mirror = append(r.mirror, mirrored{keys, r.e.Memory().Used - otherClients})
 	r.nextMirror = min(time.Duration(len(r.mirror))*r.start.Sample, r.start.Duration) - r.start.Replica.Delay
 	if len(r.mirror) > r.start.Rows() {
 		r.nextMirror = model.Forever

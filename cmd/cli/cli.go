@@ -19,7 +19,7 @@ import (
 
 // Main runs the command that os.Args names, and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
@@ -57,7 +57,7 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), curveCommand(), examplesCommand())
+	root.AddCommand(runCommand(), curveCommand(), validateCommand(), examplesCommand())
 	return root
 }
 

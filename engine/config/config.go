@@ -11,6 +11,7 @@ type Config struct {
 	ActiveRehashing bool
 	Databases       int
 	ClusterEnabled  bool
+	BacklogBytes    int64 // kept only while there is a replica
 
 	MaxMemoryBytes   int64
 	Policy           Policy
@@ -35,7 +36,7 @@ type Listpack struct {
 func Default(p *profile.Profile) Config {
 	lazy := p.LazyFreeDefault
 	return Config{
-		Hz: 10, DynamicHz: p.DynamicHz, Effort: 1, ActiveRehashing: true, Databases: 16,
+		Hz: 10, DynamicHz: p.DynamicHz, Effort: 1, ActiveRehashing: true, Databases: 16, BacklogBytes: p.BacklogBytes,
 		Samples: 5, EvictionTenacity: 10, LFULogFactor: 10, LFUDecayMinutes: 1,
 		LazyExpire: lazy, LazyEviction: lazy, LazyServerDel: lazy, LazyUserDel: lazy,
 		IntsetEntries: 512,

@@ -45,6 +45,8 @@ var Settings = []Setting{
 	count("databases", 1, 4096, func(c *Config) *int { return &c.Databases }).startOnly(),
 	yesNo("cluster-enabled", func(c *Config) *bool { return &c.ClusterEnabled }).startOnly(),
 
+	{Name: "repl-backlog-size", StartOnly: true, value: func(c *Config) value { return bytesValue{&c.BacklogBytes} }},
+
 	{Name: "maxmemory", value: func(c *Config) value { return bytesValue{&c.MaxMemoryBytes} }},
 	{Name: "maxmemory-policy", value: func(c *Config) value { return policyValue{&c.Policy} }},
 	count("maxmemory-samples", 1, 64, func(c *Config) *int { return &c.Samples }),

@@ -20,6 +20,8 @@ type Profile struct {
 	ClientBytes  int64 // used_memory per busy client
 	CommandBytes int64 // used_memory per command that has been used, for its latency histogram
 
+	BacklogBytes int64 // the default repl-backlog-size
+
 	DynamicHz       bool // has the dynamic-hz setting
 	LazyFreeDefault bool
 	TimedEviction   bool // an eviction pass has a time limit

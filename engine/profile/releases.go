@@ -24,7 +24,7 @@ var (
 			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
 		},
-		StartupBytes: 796_000, ClientBytes: 57_800,
+		StartupBytes: 796_000, ClientBytes: 57_800, BacklogBytes: 1 << 20,
 		DynamicHz: true,
 	}
 	redis62 = redis50.next("redis-6.2", "6.2.6", func(p *Profile) {
@@ -97,7 +97,7 @@ var (
 		}
 		p.Costs.Expire, p.Costs.Examine = Scaling{350, 510, 420}, Scaling{95, 180, 180}
 		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = 75, 40, 10
-		p.StartupBytes, p.ClientBytes = 927_352, 1_900
+		p.StartupBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_900, 10<<20
 		p.DynamicHz, p.LazyFreeDefault = false, true
 	})
 

@@ -3,6 +3,7 @@ package recording
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -67,14 +68,25 @@ func (c Comparison) Matches() bool {
 	return !slices.ContainsFunc(c, func(e ColumnError) bool { return e.Verdict == Mismatch })
 }
 
-// Fits returns an error unless the recording was sampled as the scenario says.
-func (r *Recording) Fits(s *model.Scenario) error {
-	times := r.Column(TimeColumn)
+// InBytes reports whether the column is a size.
+func (e ColumnError) InBytes() bool { return strings.HasSuffix(e.Column, "used_memory") }
+
+// Comparable returns an error if the scenario has too few samples to fill the windows.
+func Comparable(s *model.Scenario) error {
 	if s.Rows() < 2*windows {
 		return model.Errorf(s.Source.Name, "a comparison needs at least %d samples; shorten sample", 2*windows)
 	}
+	return nil
+}
+
+// Fits returns an error unless the recording was sampled as the scenario says.
+func (r *Recording) Fits(s *model.Scenario) error {
+	if err := Comparable(s); err != nil {
+		return err
+	}
+	times := r.Column(TimeColumn)
 	for i, t := range times {
-		if len(times) != s.Rows() || math.Abs(t-float64(i)*s.Sample.Seconds()) > max(s.Sample.Seconds(), 1) {
+		if len(times) != s.Rows() || math.Abs(t-float64(i)*s.Sample.Seconds()) > max(s.Sample.Seconds(), 2) {
 			return model.Errorf(r.Name, "it has %d rows up to %g s, but the scenario has one every %s for %s; give the scenario that was recorded",
 				len(times), times[len(times)-1], model.FormatDuration(s.Sample), model.FormatDuration(s.Duration))
 		}

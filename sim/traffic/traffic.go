@@ -39,6 +39,9 @@ type Op struct {
 	Kind  Kind
 }
 
+// SideSuffix follows a key's name in the name of its side index.
+const SideSuffix = ":ttl"
+
 // Options says how much of the scenario's traffic to make.
 type Options struct {
 	Seed   Seed

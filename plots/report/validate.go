@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/plots"
+	"github.com/ttlsim/ttlsim/plots/human"
+	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/recording"
+)
+
+// A Validation is a simulation held against real runs.
+type Validation struct {
+	Result     *sim.Result
+	Recordings []*recording.Recording
+	Comparison recording.Comparison
+}
+
+// Report puts it into words.
+func (v Validation) Report() *Report {
+	s := v.Result.Scenario
+	r := &Report{
+		Title: plots.Subtitle(v.Result), Figures: plots.Validation(v.Result, v.Recordings, v.Comparison),
+		Background: Background, Scenario: s.Source.YAML(),
+	}
+	var names, failed []string
+	for _, real := range v.Recordings {
+		names = append(names, real.Name)
+	}
+	t := Table{Header: []string{"column", "real", "simulated", "error", "allowed", "verdict"}, Words: 1}
+	for _, e := range v.Comparison {
+		format, allowed := human.Count, human.Percent(e.Tolerance)
+		if e.InBytes() {
+			format, allowed = human.Bytes, allowed+" or 300 KiB"
+		}
+		t.Rows = append(t.Rows, []string{e.Column, format(e.Real), format(e.Simulated), fmt.Sprintf("%.1f%%", 100*e.Error), allowed, e.Verdict.String()})
+		if e.Verdict == recording.Mismatch {
+			failed = append(failed, e.Column)
+		}
+	}
+	if failed == nil {
+		r.say("The %s profile matches %s.", s.Profile.Name, human.List(names))
+	} else {
+		r.say("The %s profile does not match %s on %s.", s.Profile.Name, human.List(names), human.List(failed))
+	}
+	r.Tables = []Table{t}
+	r.Assumptions = []string{
+		`Each row is the worst of four windows. The error is a share of the largest real window mean; "chance" means that simulated runs differ among themselves by as much.`,
+	}
+	if v.Result.Limit == nil {
+		r.Assumptions = append(r.Assumptions, fmt.Sprintf("The usual estimate (write rate x TTL x size) is off by %s in used_memory.",
+			human.Percent(recording.UsualError(v.Result, v.Recordings))))
+	}
+	return r
+}
+
+// CSV writes one row for each column compared.
+func (v Validation) CSV(w io.Writer) error {
+	rows := [][]string{{"column", "real", "simulated", "error", "tolerance", "verdict"}}
+	for _, e := range v.Comparison {
+		verdict, _ := e.Verdict.MarshalText()
+		rows = append(rows, []string{e.Column, NumberCell(e.Real), NumberCell(e.Simulated), NumberCell(e.Error), NumberCell(e.Tolerance), string(verdict)})
+	}
+	return CSV(rows)(w)
+}
+
+// JSON returns a function that writes the verdict and the errors.
+func (v Validation) JSON(stamp Stamp) func(io.Writer) error {
+	return JSON(struct {
+		Stamp
+		Server   string               `json:"server"`
+		Runs     int                  `json:"runs"`
+		Match    bool                 `json:"match"`
+		Columns  recording.Comparison `json:"columns"`
+		Scenario *model.Document      `json:"scenario"`
+	}{stamp, v.Result.Scenario.Profile.Name, v.Result.Runs, v.Comparison.Matches(), v.Comparison, v.Result.Scenario.Source})
+}

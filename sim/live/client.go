@@ -1,0 +1,187 @@
+package live
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+// A client turns one workload's requests into commands.
+type client struct {
+	traffic.Drawer
+	p         *player
+	tag       string
+	deadlines []engine.Millis // by key number; 0 if absent. Kept only while dead keys can be told
+}
+
+// name returns a name of the length that the workload's pattern gives key number n. It starts
+// with the workload's tag and ends with the number, so that no two are alike. In a cluster, the
+// padding between is varied until the name falls in this shard.
+func (c *client) name(n uint64, suffix string) string {
+	number := strconv.FormatUint(n, 36) + suffix
+	padding := int(c.Key.Len(model.Digits(n))) + len(suffix) - len(c.tag) - len(number)
+	name := append(append([]byte(c.tag), bytes.Repeat([]byte{'_'}, max(padding, 0))...), number...)
+	if shards := c.p.scenario.Shards; shards > 1 && padding >= 2 {
+		for salt := 0; hashSlot(name) >= engine.HashSlots/shards && salt < 1<<14; salt++ {
+			name[len(c.tag)], name[len(c.tag)+1] = byte(0x80|salt>>7), byte(0x80|salt)
+		}
+	}
+	return string(name)
+}
+
+// hashSlot is CRC-16/XMODEM, modulo the number of slots.
+func hashSlot(name []byte) int {
+	crc := uint16(0)
+	for _, b := range name {
+		crc ^= uint16(b) << 8
+		for range 8 {
+			crc = crc<<1 ^ crc>>15*0x1021
+		}
+	}
+	return int(crc) % engine.HashSlots
+}
+
+func (c *client) member(n int64) string {
+	number := strconv.FormatInt(n, 10)
+	if c.Member.Numbers > 0 {
+		return strings.ReplaceAll(c.Member.Text, "{n}", number)
+	}
+	return strings.Repeat("m", max(0, int(c.Member.FixedLen)-len(number))) + number
+}
+
+func (c *client) value() string {
+	if c.IntegerValue != nil {
+		return strconv.FormatInt(*c.IntegerValue, 10)
+	}
+	length := int(c.ValueLen())
+	if length > len(c.p.filler) {
+		c.p.filler = strings.Repeat("x", 2*length)
+	}
+	return c.p.filler[:length]
+}
+
+func (c *client) send(onReply func(reply), words ...string) { c.p.send(c.DB, onReply, words...) }
+
+func (c *client) remember(n uint64, deadline engine.Millis) {
+	if !c.p.knowsDead {
+		return
+	}
+	if missing := int(n) + 1 - len(c.deadlines); missing > 0 {
+		c.deadlines = append(c.deadlines, make([]engine.Millis, missing)...)
+	}
+	c.deadlines[n] = deadline
+}
+
+func (c *client) play(op traffic.Op, now engine.Millis) {
+	n := op.Key
+	switch op.Kind {
+	case traffic.Write:
+		c.write(n, now, c.Deadline(now))
+	case traffic.Preload:
+		c.write(n, c.p.zero, c.Deadline(c.p.zero))
+	case traffic.Resident:
+		c.write(n, now, engine.Millis(op.Arg))
+	case traffic.Read:
+		c.read(n, now)
+	case traffic.Delete:
+		c.send(nil, "DEL", c.name(n, ""))
+		if c.remember(n, 0); c.SideIndex > 0 {
+			c.send(nil, "DEL", c.name(n, traffic.SideSuffix))
+		}
+	case traffic.MemberWrite:
+		c.writeMember(n, op.Arg, now, c.p.countRejection)
+		if deadline := c.Deadline(now); deadline != engine.Never {
+			c.expire(n, deadline, "NX")
+		}
+	case traffic.MemberRead:
+		c.send(nil, map[profile.Kind]string{profile.Hash: "HGET", profile.Set: "SISMEMBER"}[c.Type], c.name(n, ""), c.member(op.Arg))
+		if c.SideIndex > 0 {
+			c.send(nil, "ZSCORE", c.name(n, traffic.SideSuffix), c.member(op.Arg))
+		}
+		if c.Sliding {
+			c.expire(n, c.Deadline(now))
+		}
+	case traffic.Cleanup:
+		for key := uint64(1); key <= n; key++ {
+			c.cleanUp(key, now)
+		}
+	}
+}
+
+func (c *client) write(n uint64, now, deadline engine.Millis) {
+	c.remember(n, deadline)
+	switch {
+	case c.Type != profile.String:
+		for member, onReply := int64(1), c.p.countRejection; member <= c.Members; member, onReply = member+1, nil {
+			c.writeMember(n, member, now, onReply)
+		}
+	case deadline != engine.Never && c.p.binary.atLeast(6, 2):
+		c.send(c.p.countRejection, "SET", c.name(n, ""), c.value(), "PXAT", c.p.wall(deadline))
+		return
+	default:
+		c.send(c.p.countRejection, "SET", c.name(n, ""), c.value())
+	}
+	if deadline != engine.Never {
+		c.expire(n, deadline)
+	}
+}
+
+func (c *client) expire(n uint64, deadline engine.Millis, options ...string) {
+	suffixes := []string{""}
+	if c.SideIndex > 0 {
+		suffixes = append(suffixes, traffic.SideSuffix)
+	}
+	for _, suffix := range suffixes {
+		if deadline == engine.Never {
+			c.send(nil, "PERSIST", c.name(n, suffix))
+		} else {
+			c.send(nil, append([]string{"PEXPIREAT", c.name(n, suffix), c.p.wall(deadline)}, options...)...)
+		}
+	}
+}
+
+func (c *client) writeMember(n uint64, number int64, now engine.Millis, onReply func(reply)) {
+	key, member, deadline := c.name(n, ""), c.member(number), c.MemberDeadline(now)
+	expire, keyword := "HPEXPIREAT", "FIELDS"
+	if c.Type == profile.Hash {
+		c.send(onReply, "HSET", key, member, c.value())
+	} else {
+		expire, keyword = "SPEXPIREAT", "MEMBERS"
+		c.send(onReply, "SADD", key, member)
+	}
+	switch {
+	case deadline == engine.Never:
+	case c.SideIndex > 0:
+		c.send(nil, "ZADD", c.name(n, traffic.SideSuffix), c.p.wall(deadline), member)
+	default:
+		c.send(nil, expire, key, c.p.wall(deadline), keyword, "1", member)
+	}
+}
+
+func (c *client) read(n uint64, now engine.Millis) {
+	c.send(func(r reply) {
+		switch found := r.found(); {
+		case found && c.Sliding:
+			deadline := c.Deadline(now)
+			c.remember(n, deadline)
+			c.expire(n, deadline)
+		case !found && c.Fill:
+			c.write(n, now, c.Deadline(now))
+		}
+	}, [...]string{profile.String: "GET", profile.Hash: "HLEN", profile.Set: "SCARD"}[c.Type], c.name(n, ""))
+}
+
+func (c *client) cleanUp(n uint64, now engine.Millis) {
+	index := c.name(n, traffic.SideSuffix)
+	c.send(func(r reply) {
+		if due, _ := r.StringSlice(); len(due) > 0 {
+			c.send(nil, append([]string{map[profile.Kind]string{profile.Hash: "HDEL", profile.Set: "SREM"}[c.Type], c.name(n, "")}, due...)...)
+			c.send(nil, append([]string{"ZREM", index}, due...)...)
+		}
+	}, "ZRANGEBYSCORE", index, "-inf", "("+c.p.wall(now))
+}

@@ -1,0 +1,47 @@
+package live
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim"
+)
+
+// AsPlayed returns the scenario as Play really plays it, and notes on what that changed.
+func AsPlayed(doc *model.Document) (_ *model.Document, notes []string, err error) {
+	s, err := doc.Scenario()
+	if err != nil {
+		return nil, nil, err
+	}
+	batches := fmt.Sprint(int(time.Second / BatchEvery))
+	if s.LoopRate >= 0 && doc.Get("event-loop") != batches {
+		notes = append(notes, "requests go out in "+batches+" batches a second, so event-loop is taken as "+batches)
+	}
+	changes := []string{"event-loop=" + batches}
+	if s.Replica != nil && s.Replica.Delay > 0 {
+		notes, changes = append(notes, "the replica is on this machine, so its delay is taken as 0"), append(changes, "replica.delay=0")
+	}
+	doc, err = doc.With("", changes...)
+	return doc, notes, err
+}
+
+// Fits returns an error if a real server could not play the scenario within that much memory.
+func Fits(ctx context.Context, s *model.Scenario, maxBytes int64) error {
+	result, err := sim.Run(ctx, s, sim.Options{FullWork: 20e6})
+	if err != nil {
+		return err
+	}
+	needed := result.Summary.Mean.Peak.UsedMemory
+	if s.Replica != nil {
+		needed *= 2
+	}
+	if needed > float64(maxBytes) {
+		return model.Errorf(s.Source.Name, "a real server would need about %s, and %s can be spared; lower the key counts and rates",
+			humanize.IBytes(uint64(needed)), humanize.IBytes(uint64(maxBytes)))
+	}
+	return nil
+}

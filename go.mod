@@ -9,6 +9,7 @@ require (
 	github.com/dustin/go-humanize v1.1.0
 	github.com/mattn/go-runewidth v0.0.34
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58
+	github.com/peterh/liner v1.2.3
 	github.com/redis/go-redis/v9 v9.24.1
 	github.com/spf13/cobra v1.10.2
 	github.com/vbauerster/mpb/v8 v8.17.1

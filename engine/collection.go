@@ -109,6 +109,7 @@ func (c *Collection) put(id MemberID, shape MemberShape, text MemberText, deadli
 	item := slots.Slot{Pos: id.pos, Meta: deadlineMeta(deadline) | uint64(shape)}
 	ref, added := c.members.Add(item)
 	m := Member{c, ref}
+	e.noteChange(c.object)
 	c.serial++
 	text.Serial = c.serial
 	if !added {
@@ -138,6 +139,7 @@ func (c *Collection) put(id MemberID, shape MemberShape, text MemberText, deadli
 // SetDeadline gives the member another deadline, or Never.
 func (m Member) SetDeadline(deadline Millis) {
 	c, size, slot := m.c, m.size(), m.ref.Slot()
+	c.db.e.noteChange(c.object)
 	c.contents.Count(size, m.hasTTL(), -1)
 	c.contents.Count(size, deadline != Never, 1)
 	slot.Meta = deadlineMeta(deadline) | slot.Meta&(1<<metaShift-1)
@@ -191,6 +193,7 @@ func (c *Collection) Remove(m Member, cause Cause) {
 func (c *Collection) release(m Member, cause Cause) {
 	e := c.db.e
 	e.notePeak()
+	e.noteChange(c.object)
 	if cause <= ByScan {
 		e.stats.ExpiredMembers += c.weight
 	}

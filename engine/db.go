@@ -19,6 +19,7 @@ type DB struct {
 	sampledSlots slots.Table
 
 	started, hasObjects bool
+	stamps              bool // keys have a slots.Side
 }
 
 func (db *DB) init(e *Engine, number, parts int) {
@@ -38,7 +39,8 @@ func (db *DB) init(e *Engine, number, parts int) {
 func (db *DB) indexes() [3]*index { return [...]*index{&db.all, &db.expires, &db.sampled} }
 
 func (db *DB) prepareSides() {
-	if db.hasObjects || db.e.config.Policy.Stamped() {
+	if db.hasObjects || db.e.stamps || db.e.config.Policy.Stamped() {
+		db.stamps = true
 		db.volatile.UseSides()
 		db.plain.UseSides()
 	}
@@ -136,7 +138,7 @@ func (db *DB) Lookup(k Key, access Access) (Entry, bool) {
 		db.remove(en, cause)
 		ok = false
 	}
-	if ok && access != Inspect && e.config.Policy.Stamped() {
+	if ok && access != Inspect && db.stamps {
 		e.touch(en.ref.Side())
 	}
 	switch {
@@ -197,7 +199,7 @@ func (db *DB) put(k Key, s Shape, deadline Millis, o *Object) Entry {
 	case old.ttl && !ttl:
 		db.expires.add(k.pos, -shape.weight)
 	}
-	if e.config.Policy.Stamped() {
+	if db.stamps {
 		e.stampWritten(ref.Side(), old)
 	}
 	if o != nil {
@@ -220,7 +222,7 @@ func (db *DB) replace(en Entry) replaced {
 		return replaced{}
 	}
 	old := replaced{live: true, ttl: en.HasTTL(), bytes: en.bytes() * en.shape().weight}
-	if db.e.config.Policy.Stamped() {
+	if db.stamps {
 		old.stamp = en.ref.Side().Stamp
 	}
 	if o := en.Object(); o != nil {
@@ -241,6 +243,7 @@ func (en Entry) SetDeadline(deadline Millis) Entry {
 	db.expires.use(item.Pos, shape.weight)
 	if o := en.Object(); o != nil {
 		o.deadline = deadline
+		db.e.noteChange(o)
 		o.measure(db.e)
 	}
 	item.Meta = deadlineMeta(deadline) | item.Meta&(1<<metaShift-1)
@@ -253,7 +256,7 @@ func (en Entry) SetDeadline(deadline Millis) Entry {
 		from, to, count = to, from, -count
 	}
 	ref, _ := to.Add(item)
-	if db.hasObjects || db.e.config.Policy.Stamped() {
+	if db.stamps {
 		*ref.Side() = *en.ref.Side()
 	}
 	from.Delete(en.ref)
@@ -270,4 +273,11 @@ func (db *DB) Delete(k Key, cause Cause) bool {
 		db.remove(en, cause)
 	}
 	return ok
+}
+
+// Discard removes a key, dead or not, without counting it as expired.
+func (db *DB) Discard(k Key, cause Cause) {
+	if en, ok := db.Peek(k); ok {
+		db.remove(en, cause)
+	}
 }

@@ -27,6 +27,9 @@ type Options struct {
 	Shards int   // in cluster mode, this server holds one of that many shares of the slots
 	Scale  int64 // how many real keys one key of a sampled class stands for; see AddClass
 
+	// Stamps keeps each key's time of last use from the start, for a policy that is set later.
+	Stamps bool
+
 	// Observers watch a run and must not call operations that change it. Each may be nil.
 	OnRemove func(Removal)
 	OnPeak   func() // used_memory is the highest yet, and about to fall
@@ -45,6 +48,7 @@ type Engine struct {
 	rng     *rand.Rand
 	seed    uint64
 	scale   int64
+	stamps  bool
 
 	dbs   []DB
 	inUse []*DB // those that have ever held a key
@@ -67,6 +71,7 @@ type Engine struct {
 	stats    Stats
 
 	found    []slots.Slot // scratch for whatever is walking a table
+	changes  uint64       // to Objects
 	touched  uint64       // keeps prefetching loads from being optimised away
 	onRemove func(Removal)
 	onPeak   func()
@@ -77,7 +82,7 @@ type Engine struct {
 // New returns an empty server with one client.
 func New(o Options) *Engine {
 	e := &Engine{
-		profile: o.Profile, config: o.Config, rng: o.Rand, seed: o.Rand.Uint64(), scale: max(o.Scale, 1),
+		profile: o.Profile, config: o.Config, rng: o.Rand, seed: o.Rand.Uint64(), scale: max(o.Scale, 1), stamps: o.Stamps,
 		shapeOf: map[shape]Shape{}, memberShapeOf: map[profile.MemberSize]MemberShape{},
 		memberSizes: []profile.MemberSize{namedMember: {}}, onRemove: o.OnRemove, onPeak: o.OnPeak, onFull: o.OnFull, onRound: o.OnRound,
 	}
@@ -117,7 +122,6 @@ func (e *Engine) Configure(c config.Config) {
 	for _, db := range e.inUse {
 		db.prepareSides()
 	}
-	e.MakeRoom()
 }
 
 // DB returns database i, which must be below Config().Databases.
@@ -160,6 +164,12 @@ func (e *Engine) ResetStats() {
 	for i := range e.classes {
 		e.classes[i].Hits, e.classes[i].Misses = 0, 0
 	}
+}
+
+// CountExpired counts keys and members that a command disposed of by giving them a past deadline.
+func (e *Engine) CountExpired(keys, members int64) {
+	e.stats.ExpiredKeys += keys
+	e.stats.ExpiredMembers += members
 }
 
 // Keys returns the sum of DBSIZE over all databases, and how many of those keys have a TTL.

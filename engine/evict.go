@@ -213,7 +213,7 @@ func (e *Engine) score(db *DB, s slots.Slot) int64 {
 	}
 	ref, _ := table.Find(s.Pos)
 	if e.config.Policy.Victim == config.LeastFrequent {
-		return 255 - int64(e.frequency(ref.Side().Stamp))
+		return -e.use(ref.Side().Stamp)
 	}
-	return int64(e.second() - ref.Side().Stamp)
+	return e.use(ref.Side().Stamp)
 }

@@ -64,7 +64,7 @@ func (c *cycle) reclaimInOrder(db *DB, quota int64) (reclaimed int64) {
 		}
 		each := e.profile.Costs.ExpireMember
 		if !due.Compact() {
-			each = e.profile.Costs.Expire.At(due.Len())
+			each = e.profile.Costs.ExpireField.At(due.Len())
 		}
 		n := due.weight * due.RemoveDead(e.now, (quota-reclaimed+due.weight-1)/due.weight, ByCycle)
 		reclaimed += n

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine/profile"
@@ -12,6 +14,8 @@ type Object struct {
 	Name string
 	Text string // a string key's value
 	Room int64  // the bytes allocated for Text, if it has grown in place
+
+	Version uint64 // differs after every change to the key
 
 	members  *Collection
 	nameLen  int64
@@ -91,9 +95,34 @@ func (db *DB) putObject(k Key, value Object) *Object {
 	id, o := db.e.objects.take()
 	*o = value
 	o.id = id
+	db.e.noteChange(o)
 	o.measure(db.e)
 	db.put(k, db.e.classes[k.class].object, o.deadline, o)
 	return o
+}
+
+func (e *Engine) noteChange(o *Object) {
+	e.changes++
+	o.Version = e.changes
+}
+
+// CopyTo copies a key that has an Object, with its encoding and every deadline, to another key.
+func (en Entry) CopyTo(db *DB, k Key, name string, keepDead bool) {
+	o := en.Object()
+	if o.members == nil {
+		db.SetString(k, name, o.Text, o.Room, o.deadline)
+		return
+	}
+	from := o.members
+	members := slices.SortedFunc(from.All(), func(a, b Member) int { return cmp.Compare(a.text().Serial, b.text().Serial) })
+	to := db.NewCollection(k, from.Kind(), name, int64(len(name)), o.deadline)
+	to.Convert(from.Encoding())
+	for _, m := range members {
+		if keepDead || !m.Dead() {
+			to.PutNamed(m.Text(), m.Deadline())
+		}
+	}
+	to.Done()
 }
 
 // dropObject frees an Object whose key is going, and returns the bytes of its dead members.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"iter"
 	"math"
 	"time"
 
@@ -41,8 +42,19 @@ type Round struct {
 	DB                int
 	Fast              bool
 	Examined, Expired int
-	Repeat            bool  // stale enough that another round follows, if there is time
-	Keys              []Key // those examined; valid during the call
+	Repeat            bool // stale enough that another round follows, if there is time
+	found             []slots.Slot
+}
+
+// Keys yields the keys that the round examined. It may only be used during the call.
+func (r Round) Keys(e *Engine) iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for _, s := range r.found {
+			if !yield(Key{s.Pos, e.shapes[shapeID(s)].class}) {
+				return
+			}
+		}
+	}
 }
 
 // turn runs rounds on one table until one finds too few dead keys or time is up.
@@ -139,11 +151,7 @@ func (c *cycle) round(db *DB, x *index, scale int64) (t tally, repeat bool) {
 		repeat = t.examined == 0 || 100*t.expired >= (e.tolerancePercent()+1)*t.examined
 	}
 	if e.onRound != nil {
-		r := Round{DB: db.number, Fast: c.fast, Examined: t.examined, Expired: t.expired, Repeat: repeat}
-		for _, s := range w.found {
-			r.Keys = append(r.Keys, Key{s.Pos, e.shapes[shapeID(s)].class})
-		}
-		e.onRound(r)
+		e.onRound(Round{db.number, c.fast, t.examined, t.expired, repeat, w.found})
 	}
 	return t, repeat
 }

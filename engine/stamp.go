@@ -5,7 +5,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 )
 
-// A key's stamp is the second of its last use under an LRU policy. Under LFU it is the minute of
+// A key's stamp is the second of its last use. Under LFU it is the minute of
 // its last use, above an 8-bit logarithmic count of uses.
 
 const initialFrequency = 5
@@ -23,8 +23,18 @@ func (e *Engine) frequency(stamp uint32) uint32 {
 	return count - min(count, idle/uint32(e.config.LFUDecayMinutes))
 }
 
+// Use returns the seconds since a key with an Object was last used or, under LFU, its counter.
+func (en Entry) Use() int64 { return en.db.e.use(en.ref.Side().Stamp) }
+
+func (e *Engine) use(stamp uint32) int64 {
+	if e.config.Policy.Victim == config.LeastFrequent {
+		return int64(e.frequency(stamp))
+	}
+	return int64(e.second() - stamp)
+}
+
 func (e *Engine) touch(side *slots.Side) {
-	if e.config.Policy.Victim == config.LeastRecent {
+	if e.config.Policy.Victim != config.LeastFrequent {
 		side.Stamp = e.second()
 		return
 	}

@@ -149,7 +149,7 @@ func (e entry) share(least, most float64) float64 {
 }
 
 func (e entry) duration(least, most time.Duration) time.Duration {
-	return within(e, parsed(e, ParseDuration), least, most, FormatDuration)
+	return within(e, parsed(e, config.ParseDuration), least, most, FormatDuration)
 }
 
 // instant reads a time within the run. The server's clock counts whole milliseconds.

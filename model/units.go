@@ -10,24 +10,7 @@ import (
 	"github.com/xhit/go-str2duration/v2"
 )
 
-var unitWords = strings.NewReplacer(
-	" ", "", "seconds", "s", "second", "s", "secs", "s", "sec", "s", "minutes", "m", "minute", "m", "mins", "m", "min", "m",
-	"hours", "h", "hour", "h", "days", "d", "day", "d", "weeks", "w", "week", "w")
-
-// ParseDuration reads a length of time such as 90s, 1h30m or 7d.
-func ParseDuration(text string) (time.Duration, error) {
-	clean := unitWords.Replace(strings.ToLower(strings.TrimSpace(text)))
-	d, err := str2duration.ParseDuration(clean)
-	if err == nil && d >= 0 {
-		return d, nil
-	}
-	if n, err := strconv.ParseFloat(clean, 64); err == nil && n > 0 {
-		return 0, fmt.Errorf("%q has no unit; write %ss for seconds, or use ms, m, h or d", text, clean)
-	}
-	return 0, fmt.Errorf("%q is not a length of time; write one such as 500ms, 90s, 1h30m or 7d", text)
-}
-
-// FormatDuration writes d so that ParseDuration reads it back exactly.
+// FormatDuration writes d so that config.ParseDuration reads it back exactly.
 func FormatDuration(d time.Duration) string {
 	if days := d / Day; days >= 7 { // the library would count weeks
 		return strings.TrimSuffix(fmt.Sprintf("%dd %s", days, str2duration.String(d%Day)), " 0s")

@@ -113,7 +113,7 @@ func (u Unit) parse(text string) (float64, error) {
 		n, err := config.ParseBytes(text)
 		return float64(n), err
 	case Seconds:
-		d, err := model.ParseDuration(text)
+		d, err := config.ParseDuration(text)
 		return d.Seconds(), err
 	case Share:
 		return model.ParseShare(text)

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
@@ -50,6 +51,7 @@ func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options
 	p := &player{scenario: s, timeline: s.Timeline, zero: traffic.Zero(s), cursors: make([]uint64, len(s.Scans)), onRemove: o.OnRemove}
 	o.Profile, o.Config, o.Shards, o.Scale = s.Profile, s.Config, s.Shards, plan.Scale
 	o.Rand, o.Start = seed.Rand("server", 0), p.zero-plan.Warmup
+	o.Stamps = slices.ContainsFunc(s.Phases(), func(p model.Phase) bool { return p.Config.Policy.Stamped() })
 	p.e = engine.New(o)
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
@@ -164,6 +166,7 @@ func (p *player) playOther(op *traffic.Op) {
 		event := p.timeline[op.Index]
 		if event.Then != nil {
 			p.adopt(event.Then)
+			p.e.MakeRoom()
 		}
 		if event.Restart {
 			p.e.Restart()

@@ -57,7 +57,7 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), curveCommand(), validateCommand(), examplesCommand())
+	root.AddCommand(runCommand(), curveCommand(), validateCommand(), shellCommand(), serveCommand(), examplesCommand())
 	return root
 }
 

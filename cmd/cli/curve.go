@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -100,12 +99,8 @@ func (f *curveFlags) run(ctx context.Context) error {
 func (f *curveFlags) curves() ([]sim.Curve, error) {
 	kind := map[string]profile.Kind{"hash": profile.Hash, "set": profile.Set}[f.kind]
 	servers, hzs := splitList(f.servers...), splitList(f.hzs...)
-	for _, assignment := range f.set {
-		name, _, _ := strings.Cut(assignment, "=")
-		_, setting := config.Find(strings.ReplaceAll(strings.TrimSpace(name), "_", "-"))
-		if !setting && !slices.Contains([]string{"clients", "event-loop", "shards", "costs"}, strings.Split(name, ".")[0]) || strings.HasPrefix(name, "maxmemory") {
-			return nil, model.Errorf("--set "+assignment, "curve takes server settings other than maxmemory, and clients, event-loop, shards and costs")
-		}
+	if err := f.onlySettings("clients", "event-loop", "shards", "costs"); err != nil {
+		return nil, err
 	}
 	if servers == nil {
 		servers = []string{map[profile.Kind]string{profile.Set: "redis-8.12"}[kind]}
@@ -142,6 +137,9 @@ func (f *curveFlags) scenario(kind profile.Kind, hz string) (*model.Scenario, er
 		return nil, err
 	}
 	s, err := f.check(doc)
+	if err == nil && s.Config.MaxMemoryBytes > 0 {
+		err = model.Errorf("--set", "a curve has no maxmemory; use run or sweep for that")
+	}
 	if err != nil || hz == "" {
 		return s, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 )
@@ -51,16 +52,18 @@ func countBetween[T int | int64](least, most T) func(string) (T, error) {
 	}
 }
 
-func parseSeed(text string) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return 0, errors.New("use a whole number from 0 up")
-	}
-	return n, nil
+func addSeed(c *cobra.Command, seed *uint64) {
+	addFlag(c, seed, "seed", "number", "1", "the same seed gives the same result", func(text string) (uint64, error) {
+		n, err := strconv.ParseUint(text, 10, 64)
+		if err != nil {
+			return 0, errors.New("use a whole number from 0 up")
+		}
+		return n, nil
+	})
 }
 
 func parseSpan(text string) (time.Duration, error) {
-	d, err := model.ParseDuration(text)
+	d, err := config.ParseDuration(text)
 	if err == nil && d > model.MaxDuration {
 		err = fmt.Errorf("use at most %s", model.FormatDuration(model.MaxDuration))
 	}

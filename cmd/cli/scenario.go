@@ -5,10 +5,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/examples"
@@ -47,6 +49,19 @@ func (o *overrides) apply(doc *model.Document) (_ *model.Document, err error) {
 		}
 	}
 	return doc.With("--set", o.set...)
+}
+
+// onlySettings refuses a --set of anything but a server setting or one of the fields given.
+func (o *overrides) onlySettings(fields ...string) error {
+	for _, assignment := range o.set {
+		name, _, _ := strings.Cut(strings.ToLower(assignment), "=")
+		name, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(name), "config."), ".")
+		name = strings.ReplaceAll(name, "_", "-")
+		if _, setting := config.Find(name); !setting && !slices.Contains(fields, name) {
+			return model.Errorf("--set "+assignment, "this command cannot set %q; %s", name, model.Suggest(name, append(config.Names(), fields...)))
+		}
+	}
+	return nil
 }
 
 // load reads a scenario and applies the flags.

@@ -20,7 +20,7 @@ import (
 type simulation struct{ sim.Options }
 
 func (s *simulation) register(c *cobra.Command, defaultRuns string) {
-	addFlag(c, &s.Seed, "seed", "number", "1", "the same seed gives the same result", parseSeed)
+	addSeed(c, &s.Seed)
 	addFlag(c, &s.Runs, "runs", "number", defaultRuns, "runs to combine into means and 5-95% ranges", countBetween(1, sim.MaxRuns))
 }
 

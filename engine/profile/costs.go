@@ -10,6 +10,7 @@ import (
 type Costs struct {
 	Expire       Scaling       // to examine and delete one dead key
 	Examine      Scaling       // to examine a key and leave it
+	ExpireField  Scaling       // Redis: to delete a dead member of a hashtable of that size
 	RehashKey    time.Duration // to move one key to a resized table
 	ExpireMember time.Duration // to delete a dead member of a listpack or a vector; twice this from a Valkey window
 	RescanBucket time.Duration // Valkey: to step over an emptied bucket of a hash's deadlines

@@ -15,6 +15,7 @@ type Profile struct {
 	Strings     Strings
 	Collections Collections
 	Costs       Costs
+	Dialect     Dialect
 
 	StartupBytes int64 // used_memory with no keys and no client
 	ClientBytes  int64 // used_memory per busy client

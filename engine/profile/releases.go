@@ -21,8 +21,12 @@ var (
 		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
 		Collections: Collections{Ziplist: true, RawCompactUsage: true, Hashtables: chainedTables(96)},
 		Costs: Costs{
-			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
+			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 490}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
+		},
+		Dialect: Dialect{
+			Lacks:          slices.Concat(added62, added70, added74, added88, added812),
+			BacktickErrors: true, PeekingKeepsDead: true, ExistsIsUse: true,
 		},
 		StartupBytes: 796_000, ClientBytes: 57_800, BacklogBytes: 1 << 20,
 		DynamicHz: true,
@@ -31,12 +35,16 @@ var (
 		p.Cycle.Choice, p.Cycle.StepsPerKey = IndexOrder, 20
 		p.Cycle.RepeatAtKeys, p.Cycle.TolerancePercent, p.Cycle.Effort = 0, 10, true
 		p.Tables.ForcedFill, p.TimedEviction = 1.618, true
+		p.Dialect.gain(added62)
+		p.Dialect.PeekingKeepsDead, p.Dialect.ExistsIsUse = false, false
 		p.StartupBytes = 810_080
 	})
 	redis70 = redis62.next("redis-7.0", "7.0.12", func(p *Profile) {
 		p.Tables.ClusterKeyBytes = 16
 		p.Strings.RawEmbeddedUsage = false
 		p.Collections = Collections{Hashtables: chainedTables(56)}
+		p.Dialect.gain(added70)
+		p.Dialect.BacktickErrors = false
 		p.StartupBytes, p.ClientBytes, p.CommandBytes = 862_456, 22_800, 24_688
 	})
 	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
@@ -54,6 +62,7 @@ var (
 		p.Collections.ListpackExBytes, p.Collections.TTLHeader, p.Collections.TTLBytes = 32, 40, 18
 		p.Costs.Expire, p.Costs.Examine = Scaling{360, 750, 1240}, Scaling{260, 295, 295}
 		p.Costs.RehashKey, p.Costs.FreeMember = 170, 130
+		p.Dialect.gain(added74)
 		p.StartupBytes = 948_608
 	})
 	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
@@ -70,12 +79,15 @@ var (
 			},
 		}
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
+		p.Dialect.gain(added88)
+		p.Dialect.FreeKeywordOrder, p.Dialect.PastSetDeletes, p.Dialect.CountsActive = true, true, true
 		p.StartupBytes, p.ClientBytes = 710_488, 2_800
 	})
 	redis812 = redis88.next("redis-8.12", "8.12.0", func(p *Profile) {
 		p.Caveat = "redis-8.12 follows the source and published figures; it is not checked against a running server"
 		p.Cycle.FastOnEstimate = true
 		p.Members.SetTTL = true
+		p.Dialect.gain(added812)
 		p.Strings.RawObjectUsage, p.Collections.Hashtables[Set].EntryUsage = true, 16
 	})
 	valkey91 = redis74.next("valkey-9.1", "9.1.0", func(p *Profile) {
@@ -98,6 +110,8 @@ var (
 		p.Costs.Expire, p.Costs.Examine = Scaling{350, 510, 420}, Scaling{95, 180, 180}
 		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = 75, 40, 10
 		p.StartupBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_900, 10<<20
+		p.Dialect.gain(added88)
+		p.Dialect.PastSetDeletes, p.Dialect.CountsPastExpire, p.Dialect.ChecksTimeFirst = true, true, true
 		p.DynamicHz, p.LazyFreeDefault = false, true
 	})
 

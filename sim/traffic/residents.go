@@ -86,12 +86,17 @@ func (h history) rewritten() func() (uint64, engine.Millis) {
 			return 0, 0
 		}
 		perMilli := groups[0].Weight / float64(groups[0].Count) / float64(h.stride) / 1000
-		renewals, ttl := h.Writes, h.TTL.Draw(h.Rand)
+		ttl, renewals := h.TTL.Draw(h.Rand), 0.0
 		if h.Sliding {
-			renewals += h.Reads
+			renewals = h.Reads
 		}
-		age := h.Rand.ExpFloat64() / (perMilli * (renewals + h.Deletes))
-		if renewals > 0 && age < ttl && h.Rand.Float64()*(renewals+h.Deletes) < renewals {
+		all := h.Writes + h.Deletes + renewals
+		if !h.Fill {
+			// A read renews only a key that is there: one whose last event was recent and left it there.
+			recent := -math.Expm1(-perMilli * all * ttl)
+			renewals *= recent * h.Writes / (all - recent*renewals)
+		}
+		if age := h.Rand.ExpFloat64() / (perMilli * all); age < ttl && h.Rand.Float64()*all < h.Writes+renewals {
 			return key, h.writtenAgo(age, ttl)
 		}
 		// Filled on a miss, a key alternates between a life and a wait for the next read.

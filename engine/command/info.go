@@ -1,0 +1,130 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// infoText builds INFO's answer.
+type infoText struct{ strings.Builder }
+
+func (t *infoText) text(name, value string) { t.WriteString(name + ":" + value + "\r\n") }
+func (t *infoText) count(name string, n int64) {
+	t.text(name, fmt.Sprint(n))
+}
+
+func (t *infoText) bytes(name string, n int64) {
+	t.count(name, n)
+	t.text(name+"_human", humanBytes(n))
+}
+
+func humanBytes(n int64) string {
+	size, unit := float64(n), 0
+	for ; size >= 1024 && unit < 5; unit++ {
+		size /= 1024
+	}
+	if unit == 0 {
+		return fmt.Sprintf("%dB", n)
+	}
+	return fmt.Sprintf("%.2f%c", size, " KMGTP"[unit])
+}
+
+func info(c *call) Reply {
+	asked := strings.Fields(strings.ToLower(strings.Join(c.args, " ")))
+	all := len(asked) == 0 || slices.ContainsFunc(asked, func(s string) bool { return s == "all" || s == "default" || s == "everything" })
+	var t infoText
+	for _, section := range []struct {
+		name  string
+		write func(*infoText)
+	}{
+		{"Server", c.serverInfo},
+		{"Clients", func(t *infoText) { t.count("connected_clients", c.sessions) }},
+		{"Memory", c.memoryInfo},
+		{"Persistence", func(t *infoText) { t.count("loading", 0); t.count("aof_enabled", 0) }},
+		{"Stats", c.statsInfo},
+		{"Replication", func(t *infoText) { t.text("role", "master"); t.count("connected_slaves", 0) }},
+		{"Keyspace", c.keyspaceInfo},
+	} {
+		if all || slices.Contains(asked, strings.ToLower(section.name)) {
+			if t.Len() > 0 {
+				t.WriteString("\r\n")
+			}
+			t.WriteString("# " + section.name + "\r\n")
+			section.write(&t)
+		}
+	}
+	return bulk(t.String()).as(Verbatim)
+}
+
+func (c *call) serverInfo(t *infoText) {
+	if p := c.e.Profile(); p.Product == "redis" {
+		t.text("redis_version", p.Version)
+	} else {
+		t.text("redis_version", "7.2.4") // the release that it forked from
+		t.text("server_name", p.Product)
+		t.text(p.Product+"_version", p.Version)
+	}
+	t.text("redis_mode", "standalone")
+	t.text("ttlsim_profile", c.e.Profile().Name)
+	t.count("arch_bits", 64)
+	t.count("server_time_usec", 1000*int64(c.e.Now()))
+	t.count("uptime_in_seconds", int64((c.e.Time() - c.started).Seconds()))
+	t.count("hz", int64(c.e.Hz()))
+	t.count("configured_hz", int64(c.e.Config().Hz))
+}
+
+func (c *call) memoryInfo(t *infoText) {
+	memory, settings := c.e.Memory(), c.e.Config()
+	t.bytes("used_memory", memory.Used)
+	t.bytes("used_memory_peak", c.e.PeakMemory())
+	t.count("used_memory_overhead", memory.Overhead())
+	t.count("used_memory_startup", c.e.Profile().StartupBytes)
+	t.count("used_memory_dataset", memory.Used-memory.Overhead())
+	t.bytes("maxmemory", settings.MaxMemoryBytes)
+	t.text("maxmemory_policy", settings.Policy.String())
+}
+
+func (c *call) statsInfo(t *infoText) {
+	stats, p := c.e.Stats(), c.e.Profile()
+	t.count("total_connections_received", c.opened)
+	t.count("total_commands_processed", c.executed)
+	switch {
+	case c.valkeyMembers():
+		t.count("expired_fields", stats.ExpiredMembers)
+	case p.Members.HashTTL:
+		t.count("expired_subkeys", stats.ExpiredMembers)
+	}
+	if p.Dialect.CountsActive {
+		t.count("expired_subkeys_active", stats.ExpiredMembersActive)
+	}
+	t.count("expired_keys", stats.ExpiredKeys)
+	if p.Dialect.CountsActive {
+		t.count("expired_keys_active", stats.ExpiredKeysActive)
+	}
+	t.text("expired_stale_perc", fmt.Sprintf("%.2f", 100*stats.StaleEstimate))
+	t.count("expired_time_cap_reached_count", stats.TimeCapCount)
+	if p.Cycle.Effort {
+		t.count("expire_cycle_cpu_milliseconds", stats.CycleTime.Milliseconds())
+	}
+	t.count("evicted_keys", stats.EvictedKeys)
+	t.count("keyspace_hits", stats.Hits)
+	t.count("keyspace_misses", stats.Misses)
+}
+
+func (c *call) keyspaceInfo(t *infoText) {
+	for i := range c.e.Config().Databases {
+		db := c.e.DB(i)
+		if db.Len() == 0 {
+			continue
+		}
+		line := fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", db.Len(), db.LenWithTTL(), db.AvgTTL())
+		switch {
+		case c.valkeyMembers():
+			line += fmt.Sprint(",keys_with_volatile_items=", db.LenWithMemberTTL())
+		case c.e.Profile().Members.HashTTL:
+			line += fmt.Sprint(",subexpiry=", db.LenWithMemberTTL())
+		}
+		t.text(fmt.Sprint("db", i), line)
+	}
+}

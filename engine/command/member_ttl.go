@@ -1,0 +1,224 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+)
+
+// The commands for the TTLs of hash fields and of set members mirror each other.
+func memberTTLCommands() []command {
+	commands := []command{
+		{"hsetex", -6, grows, hsetEx},
+		{"hgetex", -5, 0, hgetEx},
+		{"hgetdel", -5, 0, hgetDel},
+		{"saddex", -5, grows, saddEx},
+	}
+	for prefix, kind := range map[string]profile.Kind{"h": profile.Hash, "s": profile.Set} {
+		commands = append(commands, command{prefix + "persist", -5, 0, func(c *call) Reply { return persistMembers(c, kind) }})
+		for _, form := range timeForms {
+			commands = append(commands,
+				command{prefix + form.set, -6, grows, func(c *call) Reply { return expireMembers(c, kind, form.unit) }},
+				command{prefix + form.get, -5, 0, func(c *call) Reply { return memberTimesLeft(c, kind, form.unit) }})
+		}
+	}
+	return commands
+}
+
+// The answer for each member named.
+const (
+	noSuchMember    = -2
+	noTTL           = -1
+	conditionFailed = 0
+	changed         = 1
+	removedAtOnce   = 2
+)
+
+// retime gives a member a deadline. One that is not in the future removes it at once.
+func (c *call) retime(in *engine.Collection, m engine.Member, deadline engine.Millis) int {
+	switch {
+	case deadline > c.e.Now():
+		m.SetDeadline(deadline)
+		return changed
+	case in.Kind() == profile.Hash:
+		in.Remove(m, engine.ByWrite)
+	default:
+		in.Remove(m, engine.Deleted)
+	}
+	return removedAtOnce
+}
+
+func expireMembers(c *call, kind profile.Kind, unit timeUnit) Reply {
+	var in *engine.Collection
+	if !c.valkeyMembers() {
+		in = c.collection(c.args[0], kind, engine.Write)
+	}
+	deadline := c.memberDeadline(c.args[1], unit)
+	when, names := c.expireArguments(kind)
+	if c.valkeyMembers() {
+		in = c.collection(c.args[0], kind, engine.Write)
+	}
+	if c.failed() {
+		return Reply{}
+	}
+	defer done(in)
+	// Redis converts a hash whatever the outcome, and lets a dead field be given a new life.
+	eager := kind == profile.Hash && !c.valkeyMembers()
+	if in != nil && eager {
+		in.AllowTTLs()
+	}
+	return each(names, func(name string) Reply {
+		switch m, found := c.stored(in, name); {
+		case !found || m.Dead() && !eager:
+			return integer(noSuchMember)
+		case !when.allows(m.Deadline(), deadline):
+			return integer(conditionFailed)
+		default:
+			return integer(c.retime(in, m, deadline))
+		}
+	})
+}
+
+// eachWithTTL answers for each member named after FIELDS or MEMBERS.
+func (c *call) eachWithTTL(kind profile.Kind, access engine.Access, answer func(engine.Member) Reply) Reply {
+	in, names := c.collectionAndList(kind, access)
+	defer done(in)
+	return each(names, func(name string) Reply {
+		switch m, found := c.live(in, name); {
+		case !found:
+			return integer(noSuchMember)
+		case m.Deadline() == engine.Never:
+			return integer(noTTL)
+		default:
+			return answer(m)
+		}
+	})
+}
+
+func memberTimesLeft(c *call, kind profile.Kind, unit timeUnit) Reply {
+	roundUpAt := int64(1)
+	if c.valkeyMembers() {
+		roundUpAt = 500
+	}
+	return c.eachWithTTL(kind, engine.Read, func(m engine.Member) Reply { return unit.express(m.Deadline(), c.e.Now(), roundUpAt) })
+}
+
+func persistMembers(c *call, kind profile.Kind) Reply {
+	return c.eachWithTTL(kind, engine.Write, func(m engine.Member) Reply {
+		m.SetDeadline(engine.Never)
+		return integer(changed)
+	})
+}
+
+func hgetDel(c *call) Reply {
+	hash, names := c.collectionAndList(profile.Hash, engine.Write)
+	defer done(hash)
+	return each(names, func(name string) Reply {
+		value := c.fieldValue(hash, name)
+		if m, _ := c.stored(hash, name); value.Kind == Bulk {
+			hash.Remove(m, engine.Deleted)
+		}
+		return value
+	})
+}
+
+func hgetEx(c *call) Reply {
+	var hash *engine.Collection
+	if !c.valkeyMembers() {
+		hash = c.collection(c.args[0], profile.Hash, engine.Write)
+	}
+	o := c.writeArguments(profile.Hash, 1)
+	if c.valkeyMembers() {
+		hash = c.collection(c.args[0], profile.Hash, engine.Read)
+		o.readTime(c)
+	}
+	if c.failed() {
+		return Reply{}
+	}
+	defer done(hash)
+	if hash != nil && (o.persist || o.deadline != engine.Never) && !c.valkeyMembers() {
+		hash.AllowTTLs()
+	}
+	return each(o.items, func(name string) Reply {
+		value := c.fieldValue(hash, name)
+		if m, _ := c.stored(hash, name); value.Kind == Bulk && (o.persist && m.Deadline() != engine.Never || o.deadline != engine.Never) {
+			c.retime(hash, m, o.deadline)
+		}
+		return value
+	})
+}
+
+// admits reports whether a batch passes its FNX, FXX, MNX or MXX.
+func (o writeOptions) admits(step int, exists func(name string) bool) bool {
+	for i := 0; i < len(o.items) && (o.noneExist || o.allExist); i += step {
+		if exists(o.items[i]) != o.allExist {
+			return false
+		}
+	}
+	return true
+}
+
+func hsetEx(c *call) Reply {
+	o := c.writeArguments(profile.Hash, 2)
+	hash := c.collection(c.args[0], profile.Hash, engine.Write)
+	if o.readTime(c); c.failed() || o.key.nx && hash != nil || o.key.xx && hash == nil {
+		return integer(0)
+	}
+	if !o.admits(2, func(name string) bool { _, found := c.read(hash, name); return found }) {
+		done(hash)
+		return integer(0)
+	}
+	if hash == nil {
+		hash = c.create(c.args[0], profile.Hash)
+	}
+	past := o.deadline <= c.e.Now()
+	if o.deadline != engine.Never && !c.valkeyMembers() {
+		hash.AllowTTLs()
+	}
+	for pair := range slices.Chunk(o.items, 2) {
+		m, found := c.stored(hash, pair[0])
+		deadline := o.deadline
+		if found && o.keepTTL && !(m.Dead() && c.valkeyMembers()) {
+			deadline = m.Deadline()
+		}
+		switch {
+		case !past:
+			hash.PutNamed(engine.MemberText{Name: pair[0], Value: pair[1]}, deadline)
+		case found:
+			hash.Remove(m, engine.ByWrite)
+		default:
+			c.e.CountExpired(0, 1)
+		}
+	}
+	hash.Done()
+	return integer(1)
+}
+
+func saddEx(c *call) Reply {
+	o := c.writeArguments(profile.Set, 1)
+	set := c.collection(c.args[0], profile.Set, engine.Write)
+	past := o.deadline <= c.e.Now()
+	if c.failed() || past && set == nil || !o.admits(1, func(name string) bool { _, found := c.live(set, name); return found }) {
+		return integer(0)
+	}
+	if set == nil {
+		set = c.create(c.args[0], profile.Set)
+	}
+	defer set.Done()
+	return boolean(0 < count(o.items, func(name string) bool {
+		switch m, stored := c.stored(set, name); {
+		case past && !stored:
+			return false
+		case past:
+			set.Remove(m, engine.Deleted)
+		case !stored || m.Dead():
+			set.PutNamed(engine.MemberText{Name: name}, o.deadline)
+		case o.keepTTL || m.Deadline() == o.deadline:
+			return false
+		default:
+			m.SetDeadline(o.deadline)
+		}
+		return true
+	}))
+}

@@ -1,0 +1,60 @@
+package command
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// ErrQuotes is a line whose quotes do not pair up.
+var ErrQuotes = errors.New("unbalanced quotes in request")
+
+const spaces = " \t\r\n\v\f"
+
+// Split cuts a line into words, as redis-cli and inline commands do and as MONITOR and redis.conf
+// write them. Double quotes take \n, \xff and the like; single quotes take only \'.
+func Split(line string) ([]string, error) {
+	var words []string
+	for line = strings.TrimLeft(line, spaces); line != ""; line = strings.TrimLeft(line, spaces) {
+		end := strings.IndexAny(line, spaces+`"'`)
+		if end < 0 {
+			return append(words, line), nil
+		}
+		word := line[:end]
+		if line = line[end:]; line[0] == '"' || line[0] == '\'' {
+			quoted, rest, closed := unquote(line)
+			if !closed || rest != "" && !strings.Contains(spaces, rest[:1]) {
+				return nil, ErrQuotes
+			}
+			word, line = word+quoted, rest
+		}
+		words = append(words, word)
+	}
+	return words, nil
+}
+
+func unquote(text string) (word, rest string, closed bool) {
+	quote := text[0]
+	if end := strings.IndexByte(text[1:], quote); end >= 0 && !strings.Contains(text[1:1+end], `\`) {
+		return text[1 : 1+end], text[2+end:], true
+	}
+	var out []byte
+	for i := 1; i < len(text); i++ {
+		b := text[i]
+		switch {
+		case b == quote:
+			return string(out), text[i+1:], true
+		case b != '\\' || i+1 == len(text) || quote == '\'' && text[i+1] != '\'':
+		case text[i+1] == 'x' && i+3 < len(text) && strings.Trim(text[i+2:i+4], "0123456789abcdefABCDEF") == "":
+			n, _ := strconv.ParseUint(text[i+2:i+4], 16, 8)
+			b, i = byte(n), i+3
+		default:
+			i++
+			if b = text[i]; strings.IndexByte("nrtba", b) >= 0 {
+				b = "\n\r\t\b\a"[strings.IndexByte("nrtba", b)]
+			}
+		}
+		out = append(out, b)
+	}
+	return "", "", false
+}

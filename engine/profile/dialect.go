@@ -1,0 +1,44 @@
+package profile
+
+import "slices"
+
+// Dialect is how a release's commands differ from other releases'.
+type Dialect struct {
+	// Lacks lists the commands ("getex") and options ("set get") that it does not have.
+	Lacks []string
+
+	BacktickErrors   bool // "unknown command" quotes with backticks
+	FreeKeywordOrder bool // FIELDS may come before or after the options
+	PastSetDeletes   bool // SET with a deadline that has passed stores nothing
+	CountsPastExpire bool // EXPIRE with a deadline that has passed counts in expired_keys
+	ChecksTimeFirst  bool // GETEX rejects a bad time even for a key that is absent
+	CountsActive     bool // INFO has expired_keys_active and expired_subkeys_active
+	PeekingKeepsDead bool // OBJECT sees a dead key, and leaves it
+	ExistsIsUse      bool // EXISTS and TYPE refresh a key's LRU stamp
+
+}
+
+// Has reports whether the release has a command, or an option of one. Names are in lower case.
+func (d *Dialect) Has(name string) bool { return !slices.Contains(d.Lacks, name) }
+
+// What each release added.
+var (
+	added62 = []string{
+		"hello", "reset", "copy", "getex", "getdel", "smismember", "hrandfield",
+		"set get", "set keepttl", "set exat", "set pxat", "scan type", "zadd gt", "zadd lt",
+		"zrange byscore", "zrange rev", "zrange limit",
+	}
+	added70 = []string{"expiretime", "pexpiretime", "sintercard", "expire nx", "expire xx", "expire gt", "expire lt"}
+	added74 = []string{
+		"hexpire", "hpexpire", "hexpireat", "hpexpireat", "httl", "hpttl", "hexpiretime", "hpexpiretime", "hpersist", "hscan novalues",
+	}
+	added88  = []string{"hsetex", "hgetex", "hgetdel"}
+	added812 = []string{
+		"sexpire", "spexpire", "sexpireat", "spexpireat", "sttl", "spttl", "sexpiretime", "spexpiretime", "spersist", "saddex",
+		"sunioncard", "sdiffcard",
+	}
+)
+
+func (d *Dialect) gain(added []string) {
+	d.Lacks = slices.DeleteFunc(slices.Clone(d.Lacks), func(name string) bool { return slices.Contains(added, name) })
+}

@@ -1,0 +1,150 @@
+package sim
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+// randomScenario returns a small scenario that may use any feature.
+func randomScenario(t *testing.T, seed uint64, set ...string) (*model.Scenario, int64) {
+	rng := traffic.Seed{Base: seed}.Rand("scenario", 0)
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	p := profile.All()[rng.IntN(len(profile.All()))]
+	cluster := rng.IntN(5) == 0
+	text := fmt.Sprintf("server: %s\nduration: 12s\nsample: 500ms\n%s\n", p.Name, pick("", "replica: {delay: 700ms}", "clients: 3", "event-loop: 0"))
+	text += fmt.Sprintf("config: {hz: %s, maxmemory: %s, maxmemory-policy: %s, activerehashing: %s, hash-max-listpack-entries: 8}\n",
+		pick("1", "10", "100"), pick("0", "0", "2500kb"), config.Policies[rng.IntN(8)], pick("yes", "yes", "no"))
+	if cluster {
+		text += "shards: " + pick("3", "400") + "\n"
+	}
+	text += pick("", "scans: [{calls: 7, count: 50}]\n", "costs: {expire: 200us}\n") + "workloads:\n"
+	ttl := func() string {
+		return pick("1s", "3s", "{uniform: [10ms, 6s]}", "{exponential: 2s}", "{mix: {none: 1, 2s: 3}}", "none")
+	}
+	for i := range 1 + rng.IntN(3) {
+		text += fmt.Sprintf("  - {name: w%d, preload: %s, writes: %s, reads: 300, deletes: 50, ttl: %s, fill: %s, sliding: %s, ",
+			i, pick("0", "30", "5000"), pick("1", "400"), ttl(), pick("yes", "no"), pick("yes", "no"))
+		text += pick("", "keys: 500, ", "keys: 20000, zipf: 0.9, ")
+		if !cluster {
+			text += pick("", "db: 3, ")
+		}
+		kind := profile.Kind(rng.IntN(3))
+		if kind != profile.String {
+			text += fmt.Sprintf("type: %s, members: %s, member-writes: 300, member-reads: 300, %s%s", kind, pick("1", "12"), pick("", "member-pool: 20, "), pick("", "member: integer, "))
+			if p.Members.Expire(kind) {
+				text += "member-ttl: " + ttl() + ", "
+			}
+		}
+		if kind != profile.Set {
+			text += "value: " + pick("10", "{uniform: [1, 500]}", "{integer: 7}")
+		}
+		text += "}\n"
+	}
+	text += "timeline: [" + pick("{at: 5s, restart: true}", "{at: 4s, load: {w0: 3000}}", "{at: 6s, set: {w0.ttl: 500ms, maxmemory-policy: allkeys-lfu}}") + "]\n"
+	doc, err := model.Read("random", strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err, text)
+	}
+	doc, _ = doc.With("", set...)
+	s, err := doc.Scenario()
+	if err != nil {
+		t.Fatal(err, text)
+	}
+	return s, []int64{1, 1, 1, 7}[rng.IntN(4)]
+}
+
+// TestTheBooksBalance watches random scenarios from outside: keys created = stored + expired +
+// evicted + deleted, memory equals a recount, no read sees a dead key, and the dead that the
+// ledger works out in hindsight are those that a scan finds at the time.
+func TestTheBooksBalance(t *testing.T) {
+	for seed := range uint64(150) {
+		s, scale := randomScenario(t, seed)
+		if err := watchRun(t, s, scale, seed); err != nil {
+			t.Errorf("seed %d, scale %d: %v\n%s", seed, scale, err, s.Source.YAML())
+		}
+	}
+}
+
+func watchRun(t *testing.T, s *model.Scenario, scale int64, seed uint64) error {
+	plan, _ := NewPlan(s, Options{Scale: scale})
+	r := newRun(t.Context(), s, plan, traffic.Seed{Base: seed}, func(float64) {})
+	var scanned []amount
+	look := func(until time.Duration) error {
+		for at := time.Duration(len(scanned)) * s.Sample; at <= until; at += s.Sample {
+			r.stopsThrough(at)
+			var dead amount
+			for d := range r.e.Dead() {
+				if d.Deadline < engine.MillisAt(r.e.Time()) && d.Member {
+					dead.members += d.Weight
+				} else if d.Deadline < engine.MillisAt(r.e.Time()) {
+					dead.add(amount{keys: d.Weight, bytes: d.Weight * d.Bytes}, 1)
+				}
+			}
+			scanned = append(scanned, dead)
+			stats := r.e.Stats()
+			if stored, _ := r.e.Keys(); stats.CreatedKeys != stored+stats.ExpiredKeys+stats.EvictedKeys+stats.DeletedKeys+stats.DroppedKeys {
+				return fmt.Errorf("at %v, %d keys are stored after %+v", at, stored, stats)
+			}
+		}
+		return nil
+	}
+	loaded := false
+	for ops := range blocks(traffic.New(s, traffic.Options{Seed: traffic.Seed{Base: seed}, Strides: plan.Strides}), false) {
+		for i, op := range ops {
+			if loaded {
+				if err := look(op.At); err != nil {
+					return err
+				}
+			}
+			loaded = loaded || op.Kind == traffic.Loaded
+			if op.Kind != traffic.Read {
+				r.playAll(ops[i : i+1])
+				continue
+			}
+			c := &r.clients[op.Index]
+			r.stopsThrough(op.At)
+			r.e.AdvanceTo(r.zero + op.At)
+			en, stored := c.db.Peek(r.e.Numbered(c.class, op.Key))
+			live, hits := stored && en.Deadline() >= r.e.Now(), r.e.Stats().Hits
+			if r.playAll(ops[i : i+1]); !live && r.e.Stats().Hits != hits {
+				return fmt.Errorf("a read at %v saw a dead key", op.At)
+			}
+		}
+	}
+	if err := look(s.Duration); err != nil {
+		return err
+	}
+	o, _ := r.finish()
+	for i, want := range scanned {
+		if got := o.samples[i]; got.DeadKeys != float64(want.keys) || got.DeadMembers != float64(want.members) || !s.HasMembers() && got.DeadBytes != float64(want.bytes) {
+			return fmt.Errorf("sample %d is %+v, but a scan found %+v", i, got.State, want)
+		}
+		if got := o.samples[i]; got.UsedMemory > o.summary.Peak.UsedMemory || got.DeadKeys > o.summary.PeakDeadKeys {
+			return fmt.Errorf("sample %d, %+v, is above the peak", i, got.State)
+		}
+	}
+	return r.e.Audit()
+}
+
+func TestSamplingMoreOftenNeverChangesARun(t *testing.T) {
+	for seed := range uint64(40) {
+		var results [2]*Result
+		for i, interval := range []string{"3s", "20ms"} {
+			s, scale := randomScenario(t, seed, "sample="+interval)
+			results[i], _ = Run(t.Context(), s, Options{Seed: seed, Scale: scale})
+		}
+		coarse, fine := results[0], results[1]
+		if !reflect.DeepEqual(coarse.Summary, fine.Summary) || !reflect.DeepEqual(coarse.Latency, fine.Latency) || !reflect.DeepEqual(coarse.Samples.Mean[2], fine.Samples.Mean[300]) {
+			t.Errorf("seed %d:\n%+v\n%+v", seed, coarse.Summary.Mean, fine.Summary.Mean)
+		}
+	}
+}

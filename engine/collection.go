@@ -15,19 +15,27 @@ import (
 // Changes come in batches, as commands make them: after any, call Done before using the engine
 // for anything else.
 type Collection struct {
+	header
+	small    slots.Small
+	firstFew [12]queued // the start of order
+
+	table    dict // the real hashtable, once there is one
+	ttlTable dict // Valkey's table of the members with a TTL
+}
+
+// header is the part of a Collection that starts afresh when it is reused.
+type header struct {
 	db     *DB
 	key    Key
 	object *Object
 	weight int64
+	id     uint32
 
 	members  slots.Table
 	order    queue // the members with a deadline or score
 	contents profile.Contents
 	counted  int64 // members, as the class's counter has them
 	serial   uint64
-
-	table    dict // the real hashtable, once there is one
-	ttlTable dict // Valkey's table of the members with a TTL
 
 	listing
 }
@@ -36,22 +44,24 @@ type Collection struct {
 // real name gives only the name's length.
 func (db *DB) NewCollection(k Key, kind profile.Kind, name string, nameLen int64, deadline Millis) *Collection {
 	e := db.e
-	var c *Collection
-	if last := len(e.spare) - 1; last >= 0 {
-		c, e.spare = e.spare[last], e.spare[:last]
-	} else {
-		c = new(Collection)
-	}
-	*c = Collection{
-		db: db, key: k, weight: e.classes[k.class].weight, members: c.members, order: c.order[:0],
+	id, c := e.collections.take()
+	c.header = header{
+		db: db, key: k, id: id, weight: e.classes[k.class].weight, order: queue{heap: c.firstFew[:0]},
 		contents: profile.Contents{Kind: kind, Encoding: profile.Listpack},
 		listing:  listing{listedAt: Never, wantedAt: Never},
 	}
+	c.members.Reset(&c.small)
 	if kind == profile.Set {
 		c.contents.Encoding = profile.Intset
 	}
 	c.object = db.putObject(k, Object{Name: name, nameLen: nameLen, deadline: deadline, members: c})
 	return c
+}
+
+// touch reads what expiry will need of a small collection, so that several can be loaded at once.
+func (c *Collection) touch() uint64 {
+	return uint64(c.weight+int64(c.members.Len())+c.order.horizon+c.contents.Members+int64(c.listedAt)+
+		c.firstFew[0].rank+c.firstFew[4].rank+c.firstFew[8].rank+c.object.bytes+int64(c.object.Version)) + c.small.Touch()
 }
 
 // Kind returns the collection's type.
@@ -156,27 +166,29 @@ func (m Member) SetDeadline(deadline Millis) {
 
 func (c *Collection) enqueue(m Member) {
 	rank := m.rank()
-	c.order.push(queued{rank, m.ref.Slot().Pos})
+	c.order.push(queued{rank, uint64(m.ref.Slot().Pos)})
 	live := c.contents.Members
 	if c.contents.Kind != profile.SortedSet {
 		live = c.contents.WithTTL
 		c.AllowTTLs()
 		c.noteDeadline(Millis(rank))
 	}
-	c.order.tidy(live, func(q queued) bool { _, ok := c.holder(q); return ok })
+	if c.order.cluttered(live) {
+		c.order.tidy(func(q queued) bool { _, ok := c.holder(q); return ok })
+	}
 }
 
 // holder returns the member that a queue entry is for, if the entry still holds.
 func (c *Collection) holder(q queued) (Member, bool) {
-	ref, ok := c.members.Find(q.pos)
+	ref, ok := c.members.Find(slots.Pos(q.id))
 	m := Member{c, ref}
 	return m, ok && m.rank() == q.rank
 }
 
 // first returns the member with the earliest deadline or lowest score.
 func (c *Collection) first() (Member, bool) {
-	for ; len(c.order) > 0; c.order.pop() {
-		if m, ok := c.holder(c.order[0]); ok {
+	for ; c.order.len() > 0; c.order.pop() {
+		if m, ok := c.holder(c.order.lowest()); ok {
 			return m, true
 		}
 	}
@@ -217,16 +229,24 @@ func (m Member) dropText() {
 // RemoveDead deletes up to limit members whose deadline is before cutoff, earliest first, and
 // returns how many that was.
 func (c *Collection) RemoveDead(cutoff Millis, limit int64, cause Cause) int64 {
-	n := int64(0)
-	for ; n < limit; n++ {
-		m, ok := c.first()
-		if !ok || Millis(c.order[0].rank) >= cutoff {
-			break
+	var due [gatherChunk]queued
+	removed := int64(0)
+	for removed < limit && Millis(c.order.lowest().rank) < cutoff {
+		batch := due[:0]
+		for int64(len(batch)) < min(limit-removed, gatherChunk) && Millis(c.order.lowest().rank) < cutoff {
+			batch = append(batch, c.order.pop())
 		}
-		c.order.pop()
-		c.Remove(m, cause)
+		for _, q := range batch {
+			c.Prefetch(MemberID{slots.Pos(q.id)})
+		}
+		for _, q := range batch {
+			if m, ok := c.holder(q); ok {
+				c.Remove(m, cause)
+				removed++
+			}
+		}
 	}
-	return n
+	return removed
 }
 
 // Done ends a batch of changes. A collection left empty is deleted, and must not be used again.
@@ -264,11 +284,11 @@ func (c *Collection) drop(cause Cause) (deadBytes int64) {
 	}
 	e.classes[c.key.class].Members -= c.counted * c.weight
 	c.unlist()
-	c.members.Clear()
-	if cap(c.order) > 1024 {
-		c.order = nil
+	c.members, c.order = slots.Table{}, queue{}
+	if !c.Compact() {
+		c.table, c.ttlTable = dict{}, dict{}
 	}
-	e.spare = append(e.spare, c)
+	e.collections.give(c.id)
 	return deadBytes
 }
 
@@ -276,7 +296,7 @@ func (c *Collection) drop(cause Cause) (deadBytes int64) {
 func (c *Collection) All() iter.Seq[Member] { return c.before(^uint64(0)) }
 
 func (c *Collection) dead() iter.Seq[Member] {
-	if c.contents.WithTTL == 0 || Millis(c.order[0].rank) >= c.db.e.now {
+	if c.contents.WithTTL == 0 || Millis(c.order.lowest().rank) >= c.db.e.now {
 		return func(func(Member) bool) {}
 	}
 	return c.before(metaAt(c.db.e.now))
@@ -298,7 +318,7 @@ func (c *Collection) Lowest() (Member, bool) { return c.first() }
 // UpToScore returns the members of a sorted set whose score is at most limit, by score and name.
 func (c *Collection) UpToScore(limit float64) []Member {
 	var members []Member
-	c.order.upTo(scoreRank(limit), 0, func(q queued) bool {
+	c.order.upTo(scoreRank(limit), func(q queued) bool {
 		if m, ok := c.holder(q); ok {
 			members = append(members, m)
 		}

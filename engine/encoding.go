@@ -106,7 +106,7 @@ func (c *Collection) size() profile.Size {
 		index := profile.SampledIndexBytes(withTTL, c.ttlTable.bytes)
 		size.Used, size.Usage = size.Used+index, size.Usage+index
 	default:
-		size.Used += profile.OrderedIndexBytes(withTTL, int64(c.latest)-c.order[0].rank)
+		size.Used += profile.OrderedIndexBytes(withTTL, int64(c.latest)-c.order.lowest().rank)
 	}
 	return size
 }

@@ -62,7 +62,7 @@ type Engine struct {
 	memberShapeOf map[profile.MemberSize]MemberShape
 	memberTexts   pool[memberText]
 	memberRules   [profile.SortedSet + 1]profile.Tables
-	spare         []*Collection
+	collections   pool[Collection]
 
 	schedule
 	expiry   expiry

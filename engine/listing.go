@@ -54,10 +54,13 @@ func (c *Collection) noteDeadline(deadline Millis) {
 }
 
 func (c *Collection) firstDeadline() Millis {
-	if _, ok := c.first(); ok && c.contents.Kind != profile.SortedSet {
-		return Millis(c.order[0].rank)
+	if c.contents.WithTTL == 0 {
+		return Never
 	}
-	return Never
+	if int64(c.order.len()) > c.contents.WithTTL {
+		c.first() // drops the entries that no longer hold
+	}
+	return Millis(c.order.lowest().rank)
 }
 
 // relist brings the list up to date after a batch.
@@ -94,8 +97,10 @@ func (c *Collection) list() {
 		return
 	}
 	part := db.orderedPartAt(c.key.pos)
-	part.push(queued{int64(c.listedAt), c.key.pos})
-	part.tidy(part.count, func(q queued) bool { return db.listed(q) != nil })
+	part.push(queued{int64(c.listedAt), uint64(c.id)})
+	if part.cluttered(part.count) {
+		part.tidy(func(q queued) bool { return part.listed(e, q) != nil })
+	}
 }
 
 func (c *Collection) unlist() {
@@ -122,11 +127,10 @@ func (c *Collection) countListed(n int64) {
 }
 
 // listed returns the collection that a queue entry is for, or nil if the entry no longer holds.
-func (db *DB) listed(q queued) *Collection {
-	if en, ok := db.find(q.pos); ok {
-		if c := en.Collection(); c != nil && int64(c.listedAt) == q.rank {
-			return c
-		}
+func (p *orderedPart) listed(e *Engine, q queued) *Collection {
+	c := e.collections.at(uint32(q.id))
+	if int64(c.listedAt) != q.rank || c.db.orderedPartAt(c.key.pos) != p {
+		return nil
 	}
-	return nil
+	return c
 }

@@ -57,25 +57,47 @@ func (c *cycle) reclaimInOrder(db *DB, quota int64) (reclaimed int64) {
 		o.next = (o.next + 1) % len(o.parts)
 	}
 	part, took := &o.parts[o.next], time.Duration(0)
-	for reclaimed < quota && len(part.queue) > 0 && Millis(part.queue[0].rank) < e.now {
-		due := db.listed(part.queue[0])
-		if part.pop(); due == nil {
-			continue
+	var buffer [16]queued
+	for reclaimed < quota && Millis(part.lowest().rank) < e.now {
+		batch := buffer[:0]
+		for len(batch) < len(buffer) && Millis(part.lowest().rank) < e.now {
+			batch = append(batch, part.pop())
 		}
-		each := e.profile.Costs.ExpireMember
-		if !due.Compact() {
-			each = e.profile.Costs.ExpireField.At(due.Len())
+		for _, q := range batch {
+			e.touched += e.collections.at(uint32(q.id)).touch()
 		}
-		n := due.weight * due.RemoveDead(e.now, (quota-reclaimed+due.weight-1)/due.weight, ByCycle)
-		reclaimed += n
-		took += time.Duration(n)*each + time.Duration(due.weight)*e.expiry.visitCost
-		due.unlist()
-		due.wantedAt = due.firstDeadline()
-		due.Done()
+		for _, q := range batch {
+			switch due := part.listed(e, q); {
+			case due == nil:
+			case reclaimed >= quota:
+				part.push(q)
+			default:
+				n, cost := due.reclaim(quota - reclaimed)
+				reclaimed, took = reclaimed+n, took+cost
+			}
+		}
 	}
 	e.spend(took)
 	c.unscaled += took
 	return reclaimed
+}
+
+// reclaim deletes a listed collection's dead members, up to a quota, and lists it anew.
+func (c *Collection) reclaim(quota int64) (reclaimed int64, took time.Duration) {
+	e := c.db.e
+	each := e.profile.Costs.ExpireMember
+	if !c.Compact() {
+		each = e.profile.Costs.ExpireField.At(c.Len())
+	}
+	if c.weight > 1 {
+		quota = (quota + c.weight - 1) / c.weight
+	}
+	reclaimed = c.weight * c.RemoveDead(e.now, quota, ByCycle)
+	took = time.Duration(reclaimed)*each + time.Duration(c.weight)*e.expiry.visitCost
+	c.unlist()
+	c.wantedAt = c.firstDeadline()
+	c.Done()
+	return reclaimed, took
 }
 
 // visitKeysAndMembers is Valkey's way: keys and members share a cycle, and take turns going first.
@@ -152,7 +174,7 @@ func (c *Collection) dueBefore() Millis {
 	for width := widestWindow; width >= narrowestWindow; width /= 2 {
 		windowEnd = first - first%width + width
 		crowd := 0
-		c.order.upTo(int64(windowEnd)-1, 0, func(queued) bool { crowd++; return crowd <= profile.VectorIndexMembers })
+		c.order.upTo(int64(windowEnd)-1, func(queued) bool { crowd++; return crowd <= profile.VectorIndexMembers })
 		if crowd <= profile.VectorIndexMembers {
 			break
 		}

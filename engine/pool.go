@@ -8,7 +8,7 @@ type pool[T any] struct {
 	made   uint32
 }
 
-const poolChunk = 256
+const poolChunk = 128
 
 func (p *pool[T]) at(id uint32) *T { return &p.chunks[id/poolChunk][id%poolChunk] }
 

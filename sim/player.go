@@ -116,6 +116,13 @@ func (p *player) prefetch(ops []traffic.Op, keys *[prefetchOps]engine.Key) {
 			p.clients[ops[i].Index].db.Prefetch(keys[i])
 		}
 	}
+	for i := range ops {
+		if op := &ops[i]; op.Kind == traffic.MemberWrite || op.Kind == traffic.MemberRead {
+			if members := p.clients[op.Index].peek(keys[i]); members != nil {
+				members.Prefetch(p.e.NumberedMember(uint64(op.Arg)))
+			}
+		}
+	}
 }
 
 // play carries out one request, at the engine's present time.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -22,6 +23,13 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	// The heap is mostly tables without pointers, which are cheap to collect and large to double.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+		// Never touched, this takes no memory, but keeps a small heap from being collected often.
+		defer runtime.KeepAlive(make([]byte, 64<<20))
+	}
 
 	started := false
 	root := newRoot()

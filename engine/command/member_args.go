@@ -78,7 +78,7 @@ func (c *call) expireArguments(kind profile.Kind) (when condition, names []strin
 		case !strings.EqualFold(words[i], keyword):
 			if !when.add(strings.ToLower(words[i])) {
 				c.fail("unknown argument: " + words[i])
-			} else if before != (condition{}) {
+			} else if before != (condition{}) && before != when {
 				c.fail("Multiple condition flags specified")
 			}
 		case names != nil:

@@ -1,27 +1,41 @@
 package slots
 
+// A segment is sized for this load, and grows again at 3/4.
+const roomyLoad = 0.55
+
+// sizeFor returns the slots for that many items: a power of two while small, then whole pages.
+func sizeFor(count uint32) int {
+	const slotsPerPage = 512
+	want, size := int(float64(count)/roomyLoad), 32
+	if want > 4*slotsPerPage {
+		return (want + slotsPerPage - 1) / slotsPerPage * slotsPerPage
+	}
+	for size < want {
+		size *= 2
+	}
+	return size
+}
+
 func (t *Table) newSegment(size int, depth uint8) *segment {
-	var s *segment
-	if last := len(t.spare) - 1; size == fullSlots && last >= 0 {
-		s, t.spare = t.spare[last], t.spare[:last]
-	} else {
-		s = &segment{slots: make([]Slot, size)}
-		if t.sided {
-			s.sides = make([]Side, size)
-		}
+	s := &segment{slots: make([]Slot, size)}
+
+	if t.sided {
+		s.sides = make([]Side, size)
 	}
 	s.reset(depth)
 	return s
 }
 
-func (t *Table) recycle(s *segment) {
-	if len(s.slots) == fullSlots {
-		t.spare = append(t.spare, s)
-	}
-}
-
 // install points the directory at s, the segment for pos.
 func (t *Table) install(s *segment, pos Pos) {
+	for s.depth > t.depth {
+		dir := make([]*segment, 2*len(t.dir))
+		for i := range dir {
+			dir[i] = t.dir[i/2]
+		}
+		t.dir = dir
+		t.depth++
+	}
 	first := int(s.start(pos) >> (63 - t.depth))
 	for i := range 1 << (t.depth - s.depth) {
 		t.dir[first+i] = s
@@ -30,46 +44,23 @@ func (t *Table) install(s *segment, pos Pos) {
 
 // grow makes room in s, the segment for pos.
 func (t *Table) grow(s *segment, pos Pos) {
-	for size := len(s.slots) * 2; size <= fullSlots; size *= 2 {
-		if t.rebuild(s, size) {
+	size := max(sizeFor(s.count+1), sizeFor(uint32(float64(len(s.slots))*roomyLoad*1.2)))
+	t.place(s, s.start(pos), s.depth, size)
+}
+
+// place moves an interval of src into a segment of at least that size or, if it is too large or
+// too crowded for one, into a segment for each half.
+func (t *Table) place(src *segment, start Pos, depth uint8, size int) {
+	span := End >> depth
+	for ; size <= maxSlots; size *= 2 {
+		s := t.newSegment(size, depth)
+		if _, ok := s.fill(src, start, start+span, 0); ok {
+			t.install(s, start)
 			return
 		}
 	}
-	t.split(s, s.start(pos), s.depth)
-	t.recycle(s)
-}
-
-// rebuild moves the table's sole segment into one of another size, if it fits.
-func (t *Table) rebuild(s *segment, size int) bool {
-	resized := t.newSegment(size, 0)
-	if _, ok := resized.fill(s, 0, End, 0); !ok {
-		t.recycle(resized)
-		return false
-	}
-	t.install(resized, 0)
-	t.recycle(s)
-	return true
-}
-
-// split gives each half of an interval of src a segment of its own.
-func (t *Table) split(src *segment, start Pos, depth uint8) {
-	depth++
-	if depth > t.depth {
-		dir := make([]*segment, 2*len(t.dir))
-		for i := range dir {
-			dir[i] = t.dir[i/2]
-		}
-		t.dir, t.depth = dir, depth
-	}
-	span := End >> depth
-	for _, from := range [2]Pos{start, start + span} {
-		half := t.newSegment(fullSlots, depth)
-		if _, ok := half.fill(src, from, from+span, 0); ok {
-			t.install(half, from)
-		} else {
-			t.recycle(half)
-			t.split(src, from, depth)
-		}
+	for _, from := range [...]Pos{start, start + span/2} {
+		t.place(src, from, depth+1, sizeFor(src.countIn(from, from+span/2)))
 	}
 }
 
@@ -78,35 +69,27 @@ func (t *Table) split(src *segment, start Pos, depth uint8) {
 func (t *Table) shrink(s *segment, pos Pos) {
 	s.shrinkBelow = (s.count + 1) / 2
 	for s.depth > 0 {
-		if s = t.merge(s, pos); s == nil {
-			return
+		span := s.span()
+		start := pos &^ (2*span - 1)
+		low, high := t.segmentAt(start), t.segmentAt(start+span)
+		if low.depth != high.depth || low.count+high.count > maxSlots/8 {
+			break
+		}
+		both := t.newSegment(sizeFor(2*(low.count+high.count)), s.depth-1)
+		next, ok := both.fill(low, start, start+span, 0)
+		if _, fits := both.fill(high, start+span, start+2*span, next); !ok || !fits {
+			break
+		}
+		t.install(both, start)
+		s = both
+	}
+	if s.depth == 0 {
+		t.dir, t.depth = t.dir[:1], 0
+	}
+	if size := sizeFor(2 * s.count); size <= len(s.slots)/2 {
+		smaller := t.newSegment(size, s.depth)
+		if _, ok := smaller.fill(s, s.start(pos), s.start(pos)+s.span(), 0); ok {
+			t.install(smaller, pos)
 		}
 	}
-	t.dir, t.depth, t.spare = t.dir[:1], 0, nil
-	if size := len(s.slots); size > minSlots && int(s.count) < size/8 {
-		t.rebuild(s, max(minSlots, size/4))
-	}
-}
-
-// merge joins s with the other half of its parent interval. It returns nil if they do not fit.
-func (t *Table) merge(s *segment, pos Pos) *segment {
-	span := s.span()
-	start := pos &^ (2*span - 1)
-	low, high := t.segmentAt(start), t.segmentAt(start+span)
-	if low.depth != high.depth || low.count+high.count > fullSlots/3 {
-		return nil
-	}
-	both := t.newSegment(fullSlots, s.depth-1)
-	next, ok := both.fill(low, start, start+span, 0)
-	if ok {
-		_, ok = both.fill(high, start+span, start+2*span, next)
-	}
-	if !ok {
-		t.recycle(both)
-		return nil
-	}
-	t.install(both, start)
-	t.recycle(low)
-	t.recycle(high)
-	return both
 }

@@ -1,10 +1,10 @@
 package slots
 
 const (
-	minSlots  = 32
-	fullSlots = 4096
-	minSlack  = 4
-	maxShift  = 256 // a longer run of neighbours means that one stretch is crowded
+	minSlots = 20
+	maxSlots = 8192
+	minSlack = 4
+	maxShift = 256 // a longer run of neighbours means that one stretch is crowded
 )
 
 var vacantSlot = Slot{vacant, ^uint64(0)}
@@ -26,10 +26,10 @@ func (s *segment) reset(depth uint8) {
 		s.slots[i] = vacantSlot
 	}
 	size := uint32(len(s.slots))
-	s.homes = size - min(size/8, 64)
+	s.homes = size - min(max(size/8, minSlack), 128)
 	s.count, s.depth, s.shrinkBelow = 0, depth, size/8
-	if size == minSlots {
-		s.shrinkBelow = 0
+	if size <= 512 && depth == 0 {
+		s.shrinkBelow = 0 // too small to matter
 	}
 }
 
@@ -97,6 +97,15 @@ func (s *segment) gather(buf []Slot, from, to Pos) int {
 		}
 		buf[n] = item
 		n += int(^item.Pos >> 63)
+	}
+	return n
+}
+
+func (s *segment) countIn(from, to Pos) (n uint32) {
+	for _, item := range s.slots {
+		if item.Pos-from < to-from {
+			n++
+		}
 	}
 	return n
 }

@@ -28,16 +28,14 @@ type Side struct {
 // A Table maps positions to slots. The zero value is empty and ready.
 //
 // Sweeps leave some stretches dense and others empty, so no one size suits the whole range.
-// The table is therefore cut into segments by the position's top bits (extendible hashing),
-// and each splits or merges on its own load. Segments all have one size and are recycled:
-// growth never holds two copies of the table and leaves no garbage. Only a table's sole segment
-// is smaller. Load stays between 3/8 and 3/4, which is 21 to 43 bytes an item.
+// The table is therefore cut into segments by the position's top bits (extendible hashing), and
+// each grows, splits or merges on its own load. Growth thus never holds two copies of the table,
+// and a segment at its fullest takes 21 to 30 bytes an item.
 type Table struct {
 	dir   []*segment // indexed by the top depth bits
 	depth uint8
 	sided bool
 	count int
-	spare []*segment
 }
 
 // A Ref locates a stored item until its table next changes.
@@ -62,7 +60,7 @@ func (t *Table) UseSides() {
 	if t.sided {
 		return
 	}
-	t.sided, t.spare = true, nil
+	t.sided = true
 	for _, s := range t.dir {
 		if s.sides == nil {
 			s.sides = make([]Side, len(s.slots))
@@ -73,14 +71,29 @@ func (t *Table) UseSides() {
 // HasSides reports whether UseSides has been called.
 func (t *Table) HasSides() bool { return t.sided }
 
-// Clear empties the table. A small one keeps its memory for reuse.
-func (t *Table) Clear() {
-	if len(t.dir) != 1 || len(t.dir[0].slots) > minSlots {
-		*t = Table{sided: t.sided}
-	} else if t.count > 0 {
-		t.dir[0].reset(0)
-		t.count = 0
+// Small is the first storage of a table, for keeping beside it. A table that is looked at only now
+// and then is then a few adjacent cache lines, and not a chain of pointers.
+type Small struct {
+	dir     [1]*segment
+	segment segment
+	slots   [minSlots]Slot
+}
+
+// Reset empties the table, and has it use that storage until it outgrows it.
+func (t *Table) Reset(small *Small) {
+	small.segment = segment{slots: small.slots[:]}
+	small.segment.reset(0)
+	small.dir[0] = &small.segment
+	*t = Table{dir: small.dir[:]}
+}
+
+// Touch reads every cache line of the storage. The result only keeps the loads from being optimised away.
+func (s *Small) Touch() uint64 {
+	sum := uint64(s.segment.count)
+	for i := 0; i < len(s.slots); i += 4 {
+		sum += s.slots[i].Meta
 	}
+	return sum
 }
 
 // Touch reads the memory that a lookup of pos will need. Calling it for a batch of positions

@@ -75,7 +75,11 @@ func TestDrainedTableGivesUpItsSlots(t *testing.T) {
 		ref, _ := table.Find(buf[0].Pos)
 		table.Delete(ref)
 	}
-	if segments := len(slices.Compact(slices.Clone(table.dir))); segments > 8 {
-		t.Errorf("10 items are left in %d segments", segments)
+	size := 0
+	for _, s := range slices.Compact(slices.Clone(table.dir)) {
+		size += len(s.slots)
+	}
+	if size > maxSlots {
+		t.Errorf("10 items are left in %d slots", size)
 	}
 }

@@ -58,10 +58,9 @@ func (db *DB) NewCollection(k Key, kind profile.Kind, name string, nameLen int64
 	return c
 }
 
-// touch reads what expiry will need of a small collection, so that several can be loaded at once.
+// touch reads what expiry first needs of a collection, so that several can be loaded at once.
 func (c *Collection) touch() uint64 {
-	return uint64(c.weight+int64(c.members.Len())+c.order.horizon+c.contents.Members+int64(c.listedAt)+
-		c.firstFew[0].rank+c.firstFew[4].rank+c.firstFew[8].rank+c.object.bytes+int64(c.object.Version)) + c.small.Touch()
+	return uint64(c.weight+int64(len(c.order.heap))+c.contents.Members+int64(c.listedAt)+c.firstFew[0].rank+c.firstFew[4].rank) + c.small.Touch()
 }
 
 // Kind returns the collection's type.
@@ -70,8 +69,8 @@ func (c *Collection) Kind() profile.Kind { return c.contents.Kind }
 // Len returns the number of members, dead ones too.
 func (c *Collection) Len() int64 { return c.contents.Members }
 
-// Prefetch starts loading the memory that an operation on that member will need.
-func (c *Collection) Prefetch(id MemberID) { c.db.e.touched += c.members.Touch(id.pos) }
+// Prefetch notes a member that will soon be needed, for Engine.Fetch.
+func (c *Collection) Prefetch(id MemberID) { c.db.e.prefetch.Add(c.members.Home(id.pos)) }
 
 // Stored finds a member, dead or not, and changes nothing.
 func (c *Collection) Stored(id MemberID) (Member, bool) {
@@ -212,10 +211,11 @@ func (c *Collection) release(m Member, cause Cause) {
 	if cause == ByCycle {
 		e.stats.ExpiredMembersActive += c.weight
 	}
+	size := m.size()
 	if e.onRemove != nil {
-		e.onRemove(m.removal(cause))
+		e.onRemove(m.removal(size, cause))
 	}
-	c.contents.Count(m.size(), m.hasTTL(), -1)
+	c.contents.Count(size, m.hasTTL(), -1)
 	m.dropText()
 }
 
@@ -229,15 +229,18 @@ func (m Member) dropText() {
 // RemoveDead deletes up to limit members whose deadline is before cutoff, earliest first, and
 // returns how many that was.
 func (c *Collection) RemoveDead(cutoff Millis, limit int64, cause Cause) int64 {
-	var due [gatherChunk]queued
+	due := &c.db.e.dueMembers
 	removed := int64(0)
 	for removed < limit && Millis(c.order.lowest().rank) < cutoff {
 		batch := due[:0]
 		for int64(len(batch)) < min(limit-removed, gatherChunk) && Millis(c.order.lowest().rank) < cutoff {
 			batch = append(batch, c.order.pop())
 		}
-		for _, q := range batch {
-			c.Prefetch(MemberID{slots.Pos(q.id)})
+		if len(batch) > 2 {
+			for _, q := range batch {
+				c.Prefetch(MemberID{slots.Pos(q.id)})
+			}
+			c.db.e.Fetch()
 		}
 		for _, q := range batch {
 			if m, ok := c.holder(q); ok {
@@ -271,11 +274,8 @@ func (c *Collection) remeasure() {
 // drop frees the collection along with its key, and returns the bytes of its dead members.
 func (c *Collection) drop(cause Cause) (deadBytes int64) {
 	e := c.db.e
-	for m := range c.dead() {
-		r := m.removal(cause)
-		if deadBytes += r.Bytes; e.onRemove != nil {
-			e.onRemove(r)
-		}
+	if c.contents.WithTTL > 0 {
+		deadBytes = c.reportDead(cause)
 	}
 	if c.members.HasSides() {
 		for m := range c.All() {
@@ -292,12 +292,22 @@ func (c *Collection) drop(cause Cause) (deadBytes int64) {
 	return deadBytes
 }
 
+func (c *Collection) reportDead(cause Cause) (bytes int64) {
+	for m := range c.dead() {
+		r := m.removal(m.size(), cause)
+		if bytes += r.Bytes; c.db.e.onRemove != nil {
+			c.db.e.onRemove(r)
+		}
+	}
+	return bytes
+}
+
 // All yields every member, dead ones too. The collection must not change meanwhile.
 func (c *Collection) All() iter.Seq[Member] { return c.before(^uint64(0)) }
 
 func (c *Collection) dead() iter.Seq[Member] {
 	if c.contents.WithTTL == 0 || Millis(c.order.lowest().rank) >= c.db.e.now {
-		return func(func(Member) bool) {}
+		return noMembers
 	}
 	return c.before(metaAt(c.db.e.now))
 }

@@ -58,9 +58,22 @@ func (db *DB) LenWithMemberTTL() int64 { return db.ordered.count + db.sampled.ke
 // AvgTTL returns INFO's estimate of the time that keys have left, in milliseconds.
 func (db *DB) AvgTTL() int64 { return db.expires.avgTTL }
 
-// Prefetch starts loading the memory that an operation on k will need. Called for a batch of
-// keys before operating on them, it lets the cache misses overlap.
-func (db *DB) Prefetch(k Key) { db.e.touched += db.volatile.Touch(k.pos) + db.plain.Touch(k.pos) }
+// Prefetch starts loading the memory that operations on some keys will need, so that the cache
+// misses overlap. Key i is in dbs[i], or is passed over if that is nil.
+func (e *Engine) Prefetch(dbs []*DB, keys []Key) {
+	for i, db := range dbs[:len(keys)] {
+		if db != nil && db.volatile.Len() > 0 {
+			e.prefetch.Add(db.volatile.Home(keys[i].pos))
+		}
+		if db != nil && db.plain.Len() > 0 {
+			e.prefetch.Add(db.plain.Home(keys[i].pos))
+		}
+	}
+	e.Fetch()
+}
+
+// Fetch does the loads that Collection.Prefetch has noted.
+func (e *Engine) Fetch() { e.touched += e.prefetch.Load() }
 
 // An Entry is a stored key. It is valid until the next operation that adds or removes one.
 type Entry struct {
@@ -189,9 +202,7 @@ func (db *DB) put(k Key, s Shape, deadline Millis, o *Object) Entry {
 
 	e.addBytes(shape.class, bytes*shape.weight-old.bytes)
 	if !old.live {
-		e.stats.CreatedKeys += shape.weight
-		e.classes[shape.class].Keys += shape.weight
-		db.all.add(k.pos, shape.weight)
+		db.countCreated(k.pos, shape.class, shape.weight)
 	}
 	switch {
 	case ttl && !old.ttl:
@@ -206,6 +217,43 @@ func (db *DB) put(k Key, s Shape, deadline Millis, o *Object) Entry {
 		ref.Side().Object = o.id
 	}
 	return Entry{db, ref}
+}
+
+func (db *DB) countCreated(pos slots.Pos, c Class, count int64) {
+	db.e.stats.CreatedKeys += count
+	db.e.classes[c].Keys += count
+	db.all.add(pos, count)
+}
+
+// AddAll is Set for a run of new keys with TTLs, with the books kept once for all of them. It
+// returns how many it took: it stops at a key that is not new, or where a table is to change size.
+func (db *DB) AddAll(keys []Key, s Shape, deadlines []Millis) int {
+	e, shape := db.e, &db.e.shapes[s]
+	if db.stamps || len(db.all.parts) > 1 || len(db.all.rehashing)+len(db.expires.rehashing) > 0 {
+		return 0
+	}
+	room := max(0, min(db.all.parts[0].slack, db.expires.parts[0].slack)/shape.weight)
+	n := 0
+	for _, k := range keys[:min(int64(len(keys)), room)] {
+		if deadlines[n] == Never {
+			break
+		}
+		if db.plain.Len() > 0 {
+			if _, there := db.plain.Find(k.pos); there {
+				break
+			}
+		}
+		if _, added := db.volatile.Add(e.newSlot(k, s, deadlines[n])); !added {
+			break
+		}
+		n++
+	}
+	if count := int64(n) * shape.weight; n > 0 {
+		e.addBytes(shape.class, count*shape.bytes[1])
+		db.countCreated(0, shape.class, count)
+		db.expires.add(0, count)
+	}
+	return n
 }
 
 // replaced is what a write inherits from the live key that it overwrites.

@@ -9,18 +9,18 @@ import (
 
 // A dict is one of the real server's hash tables, reduced to counters.
 type dict struct {
-	keys      int64
-	low, high int64 // while keys stays in this range, size and bytes need no review
-	buckets   int64
-	bytes     int64
+	keys    int64
+	slack   int64 // how many keys may come or go before size and bytes need review
+	granted int64 // slack when it was last set
+	buckets int64
+	bytes   int64
 
 	// Where the last key of a chain needs no entry, a key keeps the entry that it was given on
 	// arrival until the next rehash, so a table that churns has more than one that only grew.
 	entries  float64
 	measured int64 // keys when entries was last worked out
-	arrivals int64 // since then
-	allowed  int64 // arrivals before it must be worked out again
-	basis    int64 // the bucket count that it is for
+
+	basis int64 // the bucket count that it is for
 
 	old    int64   // buckets in the array being left; 0 unless rehashing
 	moved  float64 // how many of them are done
@@ -39,8 +39,8 @@ func (unlimited) hasRoomFor(int64) bool { return true }
 // count changes the number of keys, and reports whether size and bytes need review.
 func (d *dict) count(change int64) bool {
 	d.keys += change
-	d.arrivals += max(change, 0)
-	return d.keys > d.high || d.keys < d.low || d.arrivals > d.allowed
+	d.slack -= max(change, -change)
+	return d.slack < 0
 }
 
 // sparse reports whether the active cycle finds the table too empty to be worth examining.
@@ -95,41 +95,40 @@ func (d *dict) shrinkAt(rules *profile.Tables) int64 {
 	return int64(rules.ShrinkFill * float64(d.buckets*rules.Bucket.Slots()))
 }
 
-// measure brings bytes, and the range of counts for which it holds, up to date.
+// measure brings bytes up to date, and works out for how long it holds.
 func (d *dict) measure(rules *profile.Tables) {
-	d.bytes, d.low, d.high, d.allowed = 0, 1, d.buckets*rules.Bucket.Slots(), math.MaxInt64
-	if d.buckets == 0 {
-		d.basis = 0
-		return
-	}
+	arrivals := (d.granted - d.slack + d.keys - d.measured) / 2
+	capacity, least := d.buckets*rules.Bucket.Slots(), int64(1)
 	if rules.ShrinkOnDelete {
-		d.low = max(1, d.shrinkAt(rules)+1)
+		least = max(least, d.shrinkAt(rules)+1)
 	}
+	// Overflow changes with every key. Following it in steps of 1/256 of the table is exact to
+	// 0.4% of the overflow, and keeps exponentials off the hot path.
+	d.slack = max(0, min(capacity-d.keys, d.keys-least, capacity>>8))
 	d.bytes = rules.HeaderBytes + rules.Bucket.ArrayBytes(d.buckets+d.old)
-	if rules.Bucket == profile.ChainedEntries {
-		return
-	}
-	// Overflow changes with every key. Following it in steps of 1/1024 of the table is exact to
-	// 0.1% and keeps exponentials off the hot path.
-	drift, home := d.high>>10, cmp.Or(d.old, d.buckets)
-	d.low, d.high = max(d.low, d.keys-drift), min(d.high, d.keys+drift)
-	if rules.Bucket == profile.SevenSlots {
+	switch home := cmp.Or(d.old, d.buckets); {
+	case d.buckets == 0:
+		d.bytes, d.basis = 0, 0
+	case rules.Bucket == profile.SevenSlots:
 		d.bytes += int64(profile.OverflowBucketBytes(home, d.keys))
+	case rules.Bucket == profile.ChainedInline:
+		d.followEntries(home, arrivals)
+		d.bytes += int64(profile.ChainEntryBytes * d.entries)
+	}
+	d.granted, d.measured = d.slack, d.keys
+}
+
+func (d *dict) followEntries(buckets, arrivals int64) {
+	if d.basis != buckets || d.keys == 0 {
+		d.basis, d.entries = buckets, profile.ChainEntries(buckets, d.keys)
 		return
 	}
-	switch all := d.measured + d.arrivals; {
-	case d.basis != home || d.keys == 0:
-		d.entries = profile.ChainEntries(home, d.keys)
-	case d.arrivals > 0:
+	if arrivals > 0 {
 		// An arrival needs an entry if its bucket is occupied.
 		others := float64(d.measured+d.keys-1) / 2
-		d.entries -= float64(d.arrivals) * math.Expm1(-others/float64(home))
-		fallthrough
-	default:
-		d.entries *= float64(d.keys) / float64(all)
+		d.entries -= float64(arrivals) * math.Expm1(-others/float64(buckets))
 	}
-	d.basis, d.measured, d.arrivals, d.allowed = home, d.keys, 0, drift
-	d.bytes += int64(profile.ChainEntryBytes * d.entries)
+	d.entries *= float64(d.keys) / float64(d.measured+arrivals)
 }
 
 func (d *dict) startRehash(buckets int64) {

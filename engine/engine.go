@@ -31,9 +31,9 @@ type Options struct {
 	Stamps bool
 
 	// Observers watch a run and must not call operations that change it. Each may be nil.
-	OnRemove func(Removal)
-	OnPeak   func() // used_memory is the highest yet, and about to fall
-	OnFull   func() // used_memory is over maxmemory
+	OnRemove func(*Removal) // the Removal is valid during the call
+	OnPeak   func()         // used_memory is the highest yet, and about to fall
+	OnFull   func()         // used_memory is over maxmemory
 	OnRound  func(Round)
 }
 
@@ -63,6 +63,7 @@ type Engine struct {
 	memberTexts   pool[memberText]
 	memberRules   [profile.SortedSet + 1]profile.Tables
 	collections   pool[Collection]
+	dueMembers    [gatherChunk]queued // scratch
 
 	schedule
 	expiry   expiry
@@ -70,13 +71,15 @@ type Engine struct {
 	memory   memory
 	stats    Stats
 
-	found    []slots.Slot // scratch for whatever is walking a table
-	changes  uint64       // to Objects
-	touched  uint64       // keeps prefetching loads from being optimised away
-	onRemove func(Removal)
-	onPeak   func()
-	onFull   func()
-	onRound  func(Round)
+	found, dead []slots.Slot // scratch for whatever is walking a table
+	changes     uint64       // to Objects
+	prefetch    slots.Prefetch
+	touched     uint64  // keeps prefetching loads from being optimised away
+	removal     Removal // scratch for onRemove
+	onRemove    func(*Removal)
+	onPeak      func()
+	onFull      func()
+	onRound     func(Round)
 }
 
 // New returns an empty server with one client.

@@ -165,9 +165,10 @@ func (e *Engine) offer(db *DB, scale int64) {
 	if e.profile.EvictsByBucket && x.scale() == scale {
 		w.maxSteps = math.MaxInt
 	}
-	for cursor := e.randomPos(); !w.done(); {
+	for cursor := x.randomPos(); !w.done(); {
 		if e.profile.EvictsByBucket {
-			w.oneBucket(x, e.randomPos(), false)
+			w.oneBucket(x, cursor, false)
+			cursor = x.randomPos()
 		} else {
 			cursor = w.inScanOrder(x, cursor, false)
 		}

@@ -19,6 +19,9 @@ type index struct {
 	rehashing  []*dict
 	nextResize int
 
+	random     [16]slots.Pos // drawn ahead, so that they can be loaded together
+	randomLeft int
+
 	sweep
 }
 
@@ -34,17 +37,20 @@ func (x *index) dictAt(pos slots.Pos) *dict {
 	return &x.parts[pos/x.partSpan]
 }
 
-// add counts a key in, or out if weight is negative.
+// add counts keys in, or out if weight is negative.
 func (x *index) add(pos slots.Pos, weight int64) {
-	d := x.dictAt(pos)
 	x.keys += weight
-	if d.count(weight) {
-		d.resize(&x.e.profile.Tables, weight > 0, x.e)
-		if d.keys == 0 && len(x.parts) > 1 {
-			d.buckets, d.old = 0, 0 // a slot's table is freed when it empties
-		}
-		x.sync(d)
+	if d := x.dictAt(pos); d.count(weight) {
+		x.review(d, weight > 0)
 	}
+}
+
+func (x *index) review(d *dict, grew bool) {
+	d.resize(&x.e.profile.Tables, grew, x.e)
+	if d.keys == 0 && len(x.parts) > 1 {
+		d.buckets, d.old = 0, 0 // a slot's table is freed when it empties
+	}
+	x.sync(d)
 }
 
 // use accounts for operations on the table that holds pos: each helps its rehash along.
@@ -71,6 +77,24 @@ func (x *index) scale() int64 {
 		return 1
 	}
 	return x.e.scale
+}
+
+// randomPos returns a random position whose surroundings have been loaded.
+func (x *index) randomPos() slots.Pos {
+	if x.randomLeft == 0 {
+		for i := range x.random {
+			x.random[i] = x.e.randomPos()
+			for _, table := range [...]*slots.Table{x.first, x.second} {
+				if table != nil && table.Len() > 0 {
+					x.e.prefetch.Add(table.Home(x.random[i]))
+				}
+			}
+		}
+		x.e.Fetch()
+		x.randomLeft = len(x.random)
+	}
+	x.randomLeft--
+	return x.random[x.randomLeft]
 }
 
 // gather fills buf with the first keys in [from, to).

@@ -130,10 +130,11 @@ func scoreRank(score float64) int64 {
 	return bits ^ bits>>63&math.MaxInt64
 }
 
-func (m Member) removal(cause Cause) Removal {
-	deadline := deadlineOf(*m.ref.Slot())
-	return Removal{
-		Deadline: deadline, WastedSince: min(deadline, m.c.object.deadline), Bytes: m.Bytes(), Weight: m.c.weight,
-		Class: m.c.key.class, Cause: cause, Dead: deadline < m.c.db.e.now, Member: true,
-	}
+func (m Member) removal(size *profile.MemberSize, cause Cause) *Removal {
+	c, deadline := m.c, deadlineOf(*m.ref.Slot())
+	r := &c.db.e.removal
+	r.Deadlines, r.KeyDeadline = append(r.Deadlines[:0], deadline), c.object.deadline
+	r.Bytes, r.Weight, r.Class = c.contents.Share(size, deadline != farthest), c.weight, c.key.class
+	r.Cause, r.Dead, r.Member = cause, deadline < c.db.e.now, true
+	return r
 }

@@ -57,15 +57,13 @@ func (c *cycle) reclaimInOrder(db *DB, quota int64) (reclaimed int64) {
 		o.next = (o.next + 1) % len(o.parts)
 	}
 	part, took := &o.parts[o.next], time.Duration(0)
-	var buffer [16]queued
+	var buffer [32]queued
 	for reclaimed < quota && Millis(part.lowest().rank) < e.now {
 		batch := buffer[:0]
 		for len(batch) < len(buffer) && Millis(part.lowest().rank) < e.now {
 			batch = append(batch, part.pop())
 		}
-		for _, q := range batch {
-			e.touched += e.collections.at(uint32(q.id)).touch()
-		}
+		e.prefetchCollections(batch)
 		for _, q := range batch {
 			switch due := part.listed(e, q); {
 			case due == nil:
@@ -80,6 +78,21 @@ func (c *cycle) reclaimInOrder(db *DB, quota int64) (reclaimed int64) {
 	e.spend(took)
 	c.unscaled += took
 	return reclaimed
+}
+
+func (e *Engine) prefetchCollections(batch []queued) {
+	sum := uint64(0)
+	for _, q := range batch {
+		sum += e.collections.at(uint32(q.id)).touch()
+	}
+	for _, q := range batch {
+		if c := e.collections.at(uint32(q.id)); c.listedAt != Never {
+			sum += uint64(c.object.bytes) + c.object.Version
+			c.Prefetch(MemberID{slots.Pos(c.order.lowest().id) % end})
+		}
+	}
+	e.touched += sum
+	e.Fetch()
 }
 
 // reclaim deletes a listed collection's dead members, up to a quota, and lists it anew.

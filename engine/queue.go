@@ -10,13 +10,18 @@ import (
 // A queue yields its entries lowest rank first. Entries are never updated in place: whoever pops
 // one checks that it still holds.
 //
-// A heap of millions would miss the cache at every level, so a long queue keeps only its lowest
-// sixteenth in the heap. The rest waits unsorted, and is sifted when the heap runs out.
+// A heap of millions would miss the cache at every level. A long queue therefore waits unsorted,
+// and whenever its front runs out the lowest eighth is picked out and sorted.
 type queue struct {
-	heap    []queued // four-way; empty only if far is too
-	far     []queued // all above horizon
+	heap []queued // four-way; in a long queue, only what arrived below the horizon
+	long *backlog // nil while the queue is short
+}
+
+type backlog struct {
+	front   []queued // sorted, lowest last; empty only if far is too
+	far     []queued // none below the horizon
 	horizon int64
-	settled int // the heap's length when it was last filled
+	spare   []queued // for sorting
 }
 
 type queued struct {
@@ -24,26 +29,45 @@ type queued struct {
 	id   uint64 // a member's position, or a collection's number
 }
 
-const smallHeap = 4096
+const smallHeap = 512
 
-func (q *queue) len() int { return len(q.heap) + len(q.far) }
+func (q *queue) len() int {
+	if b := q.long; b != nil {
+		return len(q.heap) + len(b.front) + len(b.far)
+	}
+	return len(q.heap)
+}
+
+// fromFront reports whether the lowest entry is the front's.
+func (q *queue) fromFront() bool {
+	b := q.long
+	return b != nil && len(b.front) > 0 && (len(q.heap) == 0 || b.front[len(b.front)-1].rank <= q.heap[0].rank)
+}
 
 // lowest returns the first entry, or one of the highest rank if there is none.
 func (q *queue) lowest() queued {
-	if len(q.heap) == 0 {
-		return queued{rank: math.MaxInt64}
+	switch {
+	case q.fromFront():
+		return q.long.front[len(q.long.front)-1]
+	case len(q.heap) > 0:
+		return q.heap[0]
 	}
-	return q.heap[0]
+	return queued{rank: math.MaxInt64}
 }
 
 func (q *queue) push(item queued) {
-	if len(q.far) > 0 && item.rank > q.horizon {
-		q.far = append(q.far, item)
+	b := q.long
+	if b != nil && len(b.front) > 0 && item.rank >= b.horizon {
+		b.far = append(b.far, item)
 		return
 	}
-	if q.siftUp(item); len(q.heap) > 4*q.settled+smallHeap {
-		q.far, q.heap = append(q.far, q.heap...), q.heap[:0]
-		q.refill()
+	if q.siftUp(item); len(q.heap) > smallHeap && 8*len(q.heap) > q.len() {
+		if b == nil {
+			b = new(backlog)
+		}
+		b.far = append(append(b.far, b.front...), q.heap...)
+		q.heap, q.long = q.heap[:0], b
+		b.refill()
 	}
 }
 
@@ -56,34 +80,57 @@ func (q *queue) siftUp(item queued) {
 	h[i] = item
 }
 
-func (q *queue) refill() {
-	var sample [128]int64
+func (b *backlog) refill() {
+	var sample [64]int64
 	for i := range sample {
-		sample[i] = q.far[i*len(q.far)/len(sample)].rank
+		sample[i] = b.far[i*len(b.far)/len(sample)].rank
 	}
 	slices.Sort(sample[:])
-	if q.horizon = sample[len(sample)/16]; len(q.far) < smallHeap/2 {
-		q.horizon = math.MaxInt64
+	if b.horizon = sample[len(sample)/8]; len(b.far) <= smallHeap {
+		b.horizon = sample[len(sample)-1]
 	}
-	kept := 0
-	for _, item := range q.far {
-		if item.rank <= q.horizon {
-			q.siftUp(item)
+	front, kept, lowest := b.front[:0], 0, b.horizon
+	for _, item := range b.far {
+		if item.rank <= b.horizon {
+			front, lowest = append(front, item), min(lowest, item.rank)
 		} else {
-			q.far[kept] = item
+			b.far[kept] = item
 			kept++
 		}
 	}
-	q.far, q.settled = q.far[:kept], len(q.heap)
+	b.far = b.far[:kept]
+	// Deadlines lie close together, so a radix sort takes a pass or two.
+	for shift := 0; shift < 64 && uint64(b.horizon-lowest)>>shift > 0; shift += 8 {
+		var starts [257]int
+		digit := func(item queued) int { return int(uint8(uint64(b.horizon-item.rank) >> shift)) }
+		for _, item := range front {
+			starts[digit(item)+1]++
+		}
+		for i := range 256 {
+			starts[i+1] += starts[i]
+		}
+		sorted := slices.Grow(b.spare[:0], len(front))[:len(front)]
+		for _, item := range front {
+			sorted[starts[digit(item)]] = item
+			starts[digit(item)]++
+		}
+		front, b.spare = sorted, front
+	}
+	b.front = front
 }
 
 func (q *queue) pop() queued {
+	if q.fromFront() {
+		b := q.long
+		top := b.front[len(b.front)-1]
+		if b.front = b.front[:len(b.front)-1]; len(b.front) == 0 && len(b.far) > 0 {
+			b.refill()
+		}
+		return top
+	}
 	last := len(q.heap) - 1
 	top, item, h := q.heap[0], q.heap[last], q.heap[:last]
 	if q.heap = h; last == 0 {
-		if len(q.far) > 0 {
-			q.refill()
-		}
 		return top
 	}
 	i := 0
@@ -108,11 +155,18 @@ func (q *queue) pop() queued {
 
 // upTo calls visit for each entry of rank at most limit, in no order, until it returns false.
 func (q *queue) upTo(limit int64, visit func(queued) bool) {
-	if q.heapUpTo(limit, 0, visit) && limit > q.horizon {
-		for _, item := range q.far {
-			if item.rank <= limit && !visit(item) {
-				return
-			}
+	b := q.long
+	if !q.heapUpTo(limit, 0, visit) || b == nil {
+		return
+	}
+	for _, item := range slices.Backward(b.front) {
+		if item.rank > limit || !visit(item) {
+			return
+		}
+	}
+	for _, item := range b.far {
+		if item.rank <= limit && !visit(item) {
+			return
 		}
 	}
 }
@@ -133,7 +187,8 @@ func (q *queue) cluttered(live int64) bool { return int64(q.len()) > 2*live+32 }
 
 // tidy keeps only the entries that hold, once each.
 func (q *queue) tidy(holds func(queued) bool) {
-	old := append(q.far, q.heap...)
+	old := make([]queued, 0, q.len())
+	q.upTo(math.MaxInt64, func(item queued) bool { old = append(old, item); return true })
 	*q = queue{heap: q.heap[:0]}
 	var kept slots.Table
 	for _, item := range old {

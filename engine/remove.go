@@ -21,12 +21,13 @@ const (
 	Overwritten
 )
 
-// A Removal is a key or member leaving, or one that is still stored (see Engine.Dead).
+// A Removal is keys or members leaving, or ones that are still stored (see Engine.Dead). They are
+// alike but for their deadlines.
 type Removal struct {
-	Deadline    Millis
-	WastedSince Millis // its deadline, or its key's if that is earlier
-	Bytes       int64  // of one; for a collection, without its dead members
-	Weight      int64  // how many real ones it stands for
+	Deadlines   []Millis
+	KeyDeadline Millis // of the key that holds them, if they are members
+	Bytes       int64  // of each; for a collection, without its dead members
+	Weight      int64  // how many real ones each stands for
 	Class       Class
 	Cause       Cause
 	Dead        bool
@@ -42,47 +43,55 @@ func (db *DB) remove(en Entry, cause Cause) {
 	table.Delete(en.ref)
 }
 
-func (en Entry) removal(cause Cause) Removal {
-	shape, deadline := en.shape(), deadlineOf(en.slot())
-	return Removal{
-		Deadline: deadline, WastedSince: deadline, Bytes: en.bytes(), Weight: shape.weight,
-		Class: shape.class, Cause: cause, Dead: cause <= ByScan || en.Dead(),
+// release does everything about a key's removal but vacate its slot.
+func (db *DB) release(en Entry, cause Cause) {
+	db.releaseAlike([]slots.Slot{en.slot()}, en.bytes(), en.Object(), cause)
+}
+
+// releaseAlike is release for keys of one shape in one modelled table. One with an Object comes alone.
+func (db *DB) releaseAlike(keys []slots.Slot, bytes int64, o *Object, cause Cause) {
+	e, pos, shape := db.e, keys[0].Pos, &db.e.shapes[shapeID(keys[0])]
+	count := int64(len(keys)) * shape.weight
+	e.addBytes(shape.class, -bytes*count)
+	e.classes[shape.class].Keys -= count
+	switch cause {
+	case ByCycle:
+		e.stats.ExpiredKeysActive += count
+		fallthrough
+	case ByRead, ByWrite, ByScan:
+		e.stats.ExpiredKeys += count
+	case Evicted:
+		e.stats.EvictedKeys += count
+	case Dropped:
+		e.stats.DroppedKeys += count
+	default:
+		e.stats.DeletedKeys += count
+	}
+	if o != nil {
+		bytes -= db.dropObject(o, cause)
+	}
+	if e.onRemove != nil {
+		e.onRemove(e.describe(keys, bytes, cause))
+	}
+	db.all.use(pos, count)
+	db.all.add(pos, -count)
+	if deadlineOf(keys[0]) != farthest {
+		if cause != ByCycle || e.profile.Cycle.RehashesTTLTable {
+			db.expires.use(pos, count)
+		}
+		db.expires.add(pos, -count)
 	}
 }
 
-// release does everything about a key's removal but vacate its slot.
-func (db *DB) release(en Entry, cause Cause) {
-	e, pos := db.e, en.slot().Pos
-	r := en.removal(cause)
-	e.addBytes(r.Class, -r.Bytes*r.Weight)
-	e.classes[r.Class].Keys -= r.Weight
-	switch cause {
-	case ByCycle:
-		e.stats.ExpiredKeysActive += r.Weight
-		fallthrough
-	case ByRead, ByWrite, ByScan:
-		e.stats.ExpiredKeys += r.Weight
-	case Evicted:
-		e.stats.EvictedKeys += r.Weight
-	case Dropped:
-		e.stats.DroppedKeys += r.Weight
-	default:
-		e.stats.DeletedKeys += r.Weight
+func (e *Engine) describe(keys []slots.Slot, bytes int64, cause Cause) *Removal {
+	r, shape := &e.removal, &e.shapes[shapeID(keys[0])]
+	deadlines := r.Deadlines[:0]
+	for _, s := range keys {
+		deadlines = append(deadlines, deadlineOf(s))
 	}
-	if o := en.Object(); o != nil {
-		r.Bytes -= db.dropObject(o, cause)
-	}
-	if e.onRemove != nil {
-		e.onRemove(r)
-	}
-	db.all.use(pos, r.Weight)
-	db.all.add(pos, -r.Weight)
-	if r.Deadline != farthest {
-		if cause != ByCycle || e.profile.Cycle.RehashesTTLTable {
-			db.expires.use(pos, r.Weight)
-		}
-		db.expires.add(pos, -r.Weight)
-	}
+	r.Deadlines, r.KeyDeadline, r.Bytes, r.Weight, r.Class = deadlines, Never, bytes, shape.weight, shape.class
+	r.Cause, r.Dead, r.Member = cause, cause <= ByScan || deadlines[0] < e.now, false
+	return r
 }
 
 // Entries yields every stored key, dead ones too. The database must not change meanwhile.
@@ -99,37 +108,50 @@ func (db *DB) Entries() iter.Seq[Entry] {
 }
 
 // Dead yields every key and member that is past its deadline but still stored: what a real
-// server cannot tell. It reads every key with a TTL and changes nothing.
-func (e *Engine) Dead() iter.Seq[Removal] {
-	return func(yield func(Removal) bool) {
+// server cannot tell. It reads every key with a TTL and changes nothing. Each Removal is of one
+// key or member, and is valid until the next.
+func (e *Engine) Dead() iter.Seq[*Removal] {
+	return func(yield func(*Removal) bool) {
 		for _, db := range e.inUse {
 			for ref := range db.volatile.Before(metaAt(e.now)) {
 				en := Entry{db, ref}
-				r := en.removal(Deleted)
+				bytes := en.bytes()
 				if c := en.Collection(); c != nil {
-					for member := range c.dead() {
-						r.Bytes -= member.removal(Deleted).Bytes
-					}
+					bytes -= c.deadBytes()
 				}
-				if !yield(r) {
+				if !yield(e.describe([]slots.Slot{en.slot()}, bytes, Deleted)) {
 					return
 				}
 			}
-			if !db.hasObjects {
+			if db.LenWithMemberTTL() == 0 {
 				continue
 			}
 			for en := range db.Entries() {
-				if c := en.Collection(); c != nil {
-					for member := range c.dead() {
-						if !yield(member.removal(Deleted)) {
-							return
-						}
+				for m := range en.deadMembers() {
+					if !yield(m.removal(m.size(), Deleted)) {
+						return
 					}
 				}
 			}
 		}
 	}
 }
+
+func (c *Collection) deadBytes() (bytes int64) {
+	for m := range c.dead() {
+		bytes += m.Bytes()
+	}
+	return bytes
+}
+
+func (en Entry) deadMembers() iter.Seq[Member] {
+	if c := en.Collection(); c != nil {
+		return c.dead()
+	}
+	return noMembers
+}
+
+func noMembers(func(Member) bool) {}
 
 // removeWhere removes the keys that doomed picks.
 func (db *DB) removeWhere(doomed func(Entry) bool, cause Cause) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
@@ -159,27 +160,50 @@ func (c *cycle) round(db *DB, x *index, scale int64) (t tally, repeat bool) {
 // reclaim deletes the dead among the keys found.
 func (db *DB) reclaim(found []slots.Slot, scale int64, t *tally) {
 	e := db.e
-	now, cutoff := e.now, e.now
+	cutoff := e.now
 	if e.profile.Cycle.DeletesAtEqual {
 		cutoff++
 	}
-	for _, s := range found {
-		counts := scale == 1 || !isRider(s)
-		if deadline := deadlineOf(s); deadline >= cutoff {
-			if counts {
-				t.ttlSum += int64(deadline - now)
+	e.dead = slices.Grow(e.dead[:0], len(found))
+	dead, n, ttlSum := e.dead[:len(found)], 0, int64(0)
+	if scale > 1 {
+		for _, s := range found {
+			if isRider(s) && deadlineOf(s) >= cutoff {
+				ttlSum -= int64(deadlineOf(s) - cutoff)
 			}
-			continue
 		}
-		ref, ok := db.volatile.Find(s.Pos)
-		if !ok {
-			continue // met twice in one walk, during a rehash
+	}
+	for _, s := range found {
+		// Which keys are dead is too random to branch on.
+		left := int64(deadlineOf(s) - cutoff)
+		dead[n] = s
+		n += int(uint64(left) >> 63)
+		ttlSum += max(left, 0)
+	}
+	t.ttlSum += ttlSum
+
+	for dead = dead[:n]; len(dead) > 0; dead = dead[n:] {
+		first := dead[0]
+		shape := &e.shapes[shapeID(first)]
+		deleted := 0
+		if n = 1; shape.object {
+			// A key can be met twice in one walk, during a rehash.
+			if en, ok := db.find(first.Pos); ok {
+				db.remove(en, ByCycle)
+				deleted = 1
+			}
+		} else {
+			for n < len(dead) && (dead[n].Meta^first.Meta)<<deadlineBits == 0 && len(db.all.parts) == 1 {
+				n++
+			}
+			alike := db.volatile.DeleteAll(dead[:n])
+			if deleted = len(alike); deleted > 0 {
+				db.releaseAlike(alike, shape.bytes[1], nil, ByCycle)
+			}
 		}
-		db.release(Entry{db, ref}, ByCycle)
-		db.volatile.Delete(ref)
-		if counts {
-			t.expired++
-			t.cost += e.expiry.expireCost
+		if scale == 1 || !isRider(first) {
+			t.expired += deleted
+			t.cost += time.Duration(deleted) * e.expiry.expireCost
 		}
 	}
 }

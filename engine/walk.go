@@ -142,9 +142,10 @@ func (w *walk) inIndexOrder(x *index, cursor uint64) uint64 {
 	d := &x.parts[0]
 	for i := range uint64(min(2*w.want, 64)) {
 		if from, _, ok := x.interval(cursor+i, d.buckets, w.scale); ok {
-			x.e.touched += x.first.Touch(from)
+			x.e.prefetch.Add(x.first.Home(from))
 		}
 	}
+	x.e.Fetch()
 	for left := max(1, d.cursorBuckets()/w.scale); left > 0 && !w.done(); cursor++ {
 		buckets := d.buckets
 		if d.old > 0 {
@@ -168,7 +169,7 @@ func (w *walk) inIndexOrder(x *index, cursor uint64) uint64 {
 func (w *walk) draw(x *index) {
 	rng := x.e.rng
 	for {
-		pos := x.e.randomPos()
+		pos := x.randomPos()
 		if len(x.parts) > 1 && x.dictAt(pos).keys == 0 {
 			pos = x.nextPartInUse(pos) % end
 			pos = min(pos+slots.Pos(rng.Uint64N(uint64(x.partSpan))), end-1)

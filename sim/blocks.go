@@ -22,7 +22,7 @@ func blocks(s source, ahead bool) iter.Seq[[]traffic.Op] {
 			}
 			return
 		}
-		const buffers, opsEach = 8, 8192
+		const buffers, opsEach = 4, 32768
 		empty, full := make(chan []traffic.Op, buffers), make(chan []traffic.Op, buffers)
 		for range buffers {
 			empty <- make([]traffic.Op, opsEach)

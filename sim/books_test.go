@@ -83,9 +83,9 @@ func watchRun(t *testing.T, s *model.Scenario, scale int64, seed uint64) error {
 			r.stopsThrough(at)
 			var dead amount
 			for d := range r.e.Dead() {
-				if d.Deadline < engine.MillisAt(r.e.Time()) && d.Member {
+				if d.Deadlines[0] < engine.MillisAt(r.e.Time()) && d.Member {
 					dead.members += d.Weight
-				} else if d.Deadline < engine.MillisAt(r.e.Time()) {
+				} else if d.Deadlines[0] < engine.MillisAt(r.e.Time()) {
 					dead.add(amount{keys: d.Weight, bytes: d.Weight * d.Bytes}, 1)
 				}
 			}

@@ -150,10 +150,10 @@ const (
 
 func (x *experiment) measure(s *model.Scenario, fraction float64, runs int, seed uint64) (CurvePoint, error) {
 	x.player = newPlayer(s, Plan{Scale: 1, Strides: []int64{1, 1}}, traffic.Seed{Base: seed, Run: math.Float64bits(fraction) >> 24}, engine.Options{
-		OnRemove: func(r engine.Removal) {
+		OnRemove: func(r *engine.Removal) {
 			if r.Dead && r.Class == cohortClass && r.Cause != engine.Dropped {
-				x.left--
-				x.waits.ended.record(x.e.Now()-r.Deadline, 1, longestCurveWait)
+				x.left -= int64(len(r.Deadlines))
+				x.waits.ended.record(x.e.Now(), r.Deadlines, 1)
 			}
 		},
 	})
@@ -170,22 +170,20 @@ func (x *experiment) measure(s *model.Scenario, fraction float64, runs int, seed
 		}
 		x.progress()
 	}
-	counts := waitCounts{}
-	counts.add(x.waits)
-	return CurvePoint{Fraction: fraction, Runs: runs, After: rangeOf(states), Latency: latencyOf(counts)}, nil
+
+	return CurvePoint{Fraction: fraction, Runs: runs, After: rangeOf(states), Latency: latencyOf(x.waits)}, nil
 }
 
 // load writes keys 1 to count. An offset gives them other places in the table.
 func (x *experiment) load(class engine.Class, count int64, offset uint64) {
 	c, now := &x.clients[class], x.e.Now()
-	var keys [prefetchOps]engine.Key
+	ops := make([]traffic.Op, prefetchOps)
 	for first := uint64(1); first <= uint64(count) && x.ctx.Err() == nil; first += prefetchOps {
-		batch := keys[:min(prefetchOps, uint64(count)-first+1)]
+		batch := ops[:min(prefetchOps, uint64(count)-first+1)]
 		for i := range batch {
-			batch[i] = x.e.Numbered(class, offset+first+uint64(i))
-			c.db.Prefetch(batch[i])
+			batch[i] = traffic.Op{Key: offset + first + uint64(i), Index: uint16(class)}
 		}
-		for i, key := range batch {
+		for i, key := range x.prefetch(batch) {
 			c.write(key, first+uint64(i), now)
 		}
 	}
@@ -215,7 +213,7 @@ func (x *experiment) watch() CurveState {
 		runUntil(e.Time() + time.Duration(x.spec.Keys)*time.Second/10 + time.Minute)
 	}
 	if x.left > 0 {
-		x.waits.waiting.record(e.Now()-engine.MillisAt(deadline), x.left, longestCurveWait)
+		x.waits.waiting.record(e.Now(), []engine.Millis{engine.MillisAt(deadline)}, x.left)
 		e.Restart()
 	}
 	return state

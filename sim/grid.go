@@ -34,14 +34,16 @@ func (g *grid) moveTo(now engine.Millis) {
 	}
 }
 
-func (g *grid) credit(since, now engine.Millis, a amount) {
-	if g.moveTo(now); since < g.nextTime-g.step {
-		from, to := &g.changes[firstAfter(since, g.step)], &g.changes[g.next]
+func (g *grid) credit(deadlines []engine.Millis, zero, now engine.Millis, a amount) {
+	g.moveTo(now)
+	changes, step, last := g.changes, g.step, g.nextTime-g.step
+	for _, deadline := range deadlines {
+		from := &changes[firstAfter(min(deadline-zero, last), step)]
 		from.keys += a.keys
 		from.bytes += a.bytes
-		to.keys -= a.keys
-		to.bytes -= a.bytes
 	}
+	changes[g.next].keys -= a.keys * int64(len(deadlines))
+	changes[g.next].bytes -= a.bytes * int64(len(deadlines))
 }
 
 func (g *grid) harmAt(now engine.Millis) *harm {

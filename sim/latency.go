@@ -2,10 +2,7 @@ package sim
 
 import (
 	"encoding/json"
-	"slices"
-	"time"
-
-	"github.com/HdrHistogram/hdrhistogram-go"
+	"math/bits"
 
 	"github.com/ttlsim/ttlsim/engine"
 )
@@ -61,60 +58,65 @@ func (l Latency) MarshalJSON() ([]byte, error) {
 	return json.Marshal(out)
 }
 
-// A histogram counts waits in milliseconds. It takes no memory until it is used.
-type histogram struct{ counts *hdrhistogram.Histogram }
+// A histogram counts waits in milliseconds: exactly up to a second, then in steps of 0.2%.
+// Recording is on the path of every deletion, and takes a shift and an add.
+type histogram []int64
 
-func (h *histogram) record(wait engine.Millis, n int64, longest time.Duration) {
-	if h.counts == nil {
-		h.counts = hdrhistogram.New(1, max(2, longest.Milliseconds()), 3)
+const exactBits = 10
+
+func binOf(millis uint64) int {
+	shift := bits.Len64(millis >> exactBits)
+	return shift<<(exactBits-1) + int(millis>>(shift&63))
+}
+
+// middleOf returns the wait that a bin stands for.
+func middleOf(bin int) int64 {
+	shift := max(0, bin>>(exactBits-1)-1)
+	return int64(bin-shift<<(exactBits-1))<<shift + (1<<shift-1)/2
+}
+
+func (h *histogram) extend(bins int) { *h = append(*h, make([]int64, max(0, bins-len(*h)))...) }
+
+func (h *histogram) record(now engine.Millis, deadlines []engine.Millis, weight int64) {
+	for _, deadline := range deadlines {
+		bin := binOf(uint64(max(now-deadline, 0)))
+		if bin >= len(*h) {
+			h.extend(bin + 1)
+		}
+		(*h)[bin] += weight
 	}
-	// The only errors are for values out of range.
-	_ = h.counts.RecordValues(min(max(int64(wait), 0), h.counts.HighestTrackableValue()), n)
+}
+
+func (h *histogram) add(other histogram) {
+	h.extend(len(other))
+	for bin, n := range other {
+		(*h)[bin] += n
+	}
 }
 
 // waits is those that ended and those that had not when the run did.
 type waits struct{ ended, waiting histogram }
 
-// A waitCounts is many runs' waits, by their length in milliseconds.
-type waitCounts map[int64]waitCount
-
-type waitCount struct{ ended, waiting int64 }
-
-func (all waitCounts) add(w waits) {
-	for i, h := range [...]histogram{w.ended, w.waiting} {
-		if h.counts == nil {
-			continue
-		}
-		for _, bar := range h.counts.Distribution() {
-			if bar.Count > 0 {
-				all.count((bar.From+bar.To)/2, [...]waitCount{{ended: bar.Count}, {waiting: bar.Count}}[i])
-			}
-		}
-	}
-}
-
-func (all waitCounts) count(millis int64, n waitCount) {
-	all[millis] = waitCount{all[millis].ended + n.ended, all[millis].waiting + n.waiting}
+func (w *waits) add(other waits) {
+	w.ended.add(other.ended)
+	w.waiting.add(other.waiting)
 }
 
 // latencyOf works out percentiles in which those still waiting count. The share reclaimed within a
 // time is the Kaplan-Meier estimate: a key that has waited ten seconds so far says something about
 // the first ten seconds and nothing about later ones.
-func latencyOf(parts ...waitCounts) Latency {
-	var l Latency
-	all := waitCounts{}
-	var lengths []int64
+func latencyOf(parts ...waits) Latency {
+	var all waits
 	for _, part := range parts {
-		for millis, n := range part {
-			if _, seen := all[millis]; !seen {
-				lengths = append(lengths, millis)
-			}
-			all.count(millis, n)
-			l.Reclaimed += n.ended
-			l.Waiting += n.waiting
-		}
+		all.add(part)
 	}
-	slices.Sort(lengths)
+	all.ended.extend(len(all.waiting))
+	all.waiting.extend(len(all.ended))
+	var l Latency
+	for bin := range all.ended {
+		l.Reclaimed += all.ended[bin]
+		l.Waiting += all.waiting[bin]
+	}
 
 	const slack = 1e-9
 	total := float64(l.Lapsed())
@@ -122,10 +124,13 @@ func latencyOf(parts ...waitCounts) Latency {
 	shares, out := []float64{0.5, 0.9, 0.99, 1}, []*Percentile{&l.P50, &l.P90, &l.P99, &l.Max}
 	var found [4]bool
 	left, unreclaimed := total, 1.0
-	for _, millis := range lengths {
-		n, seconds := all[millis], float64(millis)/1000
-		unreclaimed *= 1 - float64(n.ended)/left
-		left -= float64(n.ended + n.waiting)
+	for bin, ended := range all.ended {
+		if ended+all.waiting[bin] == 0 {
+			continue
+		}
+		seconds := float64(middleOf(bin)) / 1000
+		unreclaimed *= 1 - float64(ended)/left
+		left -= float64(ended + all.waiting[bin])
 		l.Curve = append(l.Curve, LatencyPoint{seconds, min(1-unreclaimed, reclaimedShare)})
 		for i, share := range shares {
 			moreThan, reached := reclaimedShare < share, 1-unreclaimed

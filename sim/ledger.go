@@ -13,16 +13,16 @@ import (
 // deadline until now, and credits every moment of interest in between. Those still stored are
 // credited at the end.
 type ledger struct {
-	e       *engine.Engine
-	zero    engine.Millis
-	names   []string
-	longest time.Duration // no wait can be longer
-	books   []book        // by workload
+	e     *engine.Engine
+	zero  engine.Millis
+	names []string
 
-	sampleMillis engine.Millis
-	taken        int64 // samples so far
-	grid         grid
-	peak, limit  moment
+	books []book // by workload
+
+	sampleMillis     engine.Millis
+	taken            int64 // samples so far
+	grid             grid
+	peak, limit, end moment
 }
 
 // An amount is some dead keys and members.
@@ -43,15 +43,17 @@ type moment struct {
 	dead  []amount
 }
 
-func newLedger(names []string, zero, duration, sample, warmup time.Duration) *ledger {
+func newLedger(names []string, zero, duration, sample time.Duration) *ledger {
 	l := &ledger{
-		zero: engine.MillisAt(zero), names: names, longest: duration + warmup + time.Minute,
+		zero: engine.MillisAt(zero), names: names,
 		books: make([]book, len(names)), sampleMillis: engine.MillisAt(sample), grid: newGrid(engine.MillisAt(duration)),
 	}
 	for i := range l.books {
 		l.books[i].changes = make([]amount, duration/sample+2)
 	}
-	l.peak.dead, l.limit.dead = make([]amount, len(names)), make([]amount, len(names))
+	for _, m := range [...]*moment{&l.peak, &l.limit, &l.end} {
+		m.dead = make([]amount, len(names))
+	}
 	return l
 }
 
@@ -66,66 +68,78 @@ func (l *ledger) forget() {
 // now returns the time of the event in hand, since time 0.
 func (l *ledger) now() engine.Millis { return engine.MillisAt(l.e.Time()) - l.zero }
 
-func (l *ledger) removed(r engine.Removal) {
-	b, kind := &l.books[r.Class], 0
+func kindOf(r *engine.Removal) int {
 	if r.Member {
-		kind = 1
+		return 1
 	}
-	if r.Dead {
-		b.reclaimed[kind][r.Cause] += r.Weight
-		b.waits[kind].ended.record(l.e.Now()-r.Deadline, r.Weight, l.longest)
-	} else if r.Cause == engine.Evicted {
-		b.liveEvicted += r.Weight
-		l.grid.harmAt(l.now()).evicted += r.Weight
+	return 0
+}
+
+func (l *ledger) removed(r *engine.Removal) {
+	b, now := &l.books[r.Class], l.e.Now()
+	switch count := r.Weight * int64(len(r.Deadlines)); {
+	case r.Dead:
+		b.reclaimed[kindOf(r)][r.Cause] += count
+		b.waits[kindOf(r)].ended.record(now, r.Deadlines, r.Weight)
+	case r.Cause == engine.Evicted:
+		b.liveEvicted += count
+		l.grid.harmAt(l.now()).evicted += count
 	}
-	if r.Dead || r.Member && r.WastedSince < l.e.Now() {
-		l.credit(b, &r, nil)
+	if r.Dead || r.KeyDeadline < now {
+		l.credit(r)
 	}
 }
 
-// credit counts r as dead from its deadline until now, at each moment of interest and at extra.
-func (l *ledger) credit(b *book, r *engine.Removal, extra *moment) {
+// credit counts r as dead from its deadlines until now, at each moment of interest.
+func (l *ledger) credit(r *engine.Removal) {
 	bytes := r.Bytes * r.Weight
-	if !r.Member {
-		l.creditFrom(b, r.Class, r.Deadline, amount{keys: r.Weight, bytes: bytes}, extra)
-		return
-	}
-	if r.WastedSince == r.Deadline {
-		l.creditFrom(b, r.Class, r.Deadline, amount{members: r.Weight, bytes: bytes, memberBytes: bytes}, extra)
-		return
-	}
-	l.creditFrom(b, r.Class, r.WastedSince, amount{bytes: bytes}, extra)
-	if r.Dead {
-		l.creditFrom(b, r.Class, r.Deadline, amount{members: r.Weight, memberBytes: bytes}, extra)
+	switch {
+	case !r.Member:
+		l.creditFrom(r.Class, r.Deadlines, amount{keys: r.Weight, bytes: bytes})
+	case r.KeyDeadline >= r.Deadlines[0]:
+		l.creditFrom(r.Class, r.Deadlines, amount{members: r.Weight, bytes: bytes, memberBytes: bytes})
+	default:
+		// Its bytes died with its key, before it did.
+		l.creditFrom(r.Class, []engine.Millis{r.KeyDeadline}, amount{bytes: bytes})
+		if r.Dead {
+			l.creditFrom(r.Class, r.Deadlines, amount{members: r.Weight, memberBytes: bytes})
+		}
 	}
 }
 
-func (a *amount) add(b amount, sign int64) {
-	a.keys += sign * b.keys
-	a.members += sign * b.members
-	a.bytes += sign * b.bytes
-	a.memberBytes += sign * b.memberBytes
+func (a *amount) add(b amount, times int64) {
+	a.keys += times * b.keys
+	a.members += times * b.members
+	a.bytes += times * b.bytes
+	a.memberBytes += times * b.memberBytes
 }
 
-func (l *ledger) creditFrom(b *book, class engine.Class, deadline engine.Millis, a amount, extra *moment) {
-	if deadline < l.peak.at {
-		l.peak.dead[class].add(a, 1)
-	}
-	if deadline < l.limit.at {
-		l.limit.dead[class].add(a, 1)
-	}
-	if extra != nil && deadline < extra.at {
-		extra.dead[class].add(a, 1)
+func (l *ledger) creditFrom(class engine.Class, deadlines []engine.Millis, a amount) {
+	earliest := slices.Min(deadlines)
+	for _, m := range [...]*moment{&l.peak, &l.limit, &l.end} {
+		if earliest < m.at {
+			m.dead[class].add(a, countBefore(deadlines, m.at))
+		}
 	}
 	if l.taken == 0 {
 		return
 	}
-	since := deadline - l.zero
-	if since < engine.Millis(l.taken-1)*l.sampleMillis {
-		b.changes[firstAfter(since, l.sampleMillis)].add(a, 1)
-		b.changes[l.taken].add(a, -1)
+	if lastSample := l.zero + engine.Millis(l.taken-1)*l.sampleMillis; earliest < lastSample {
+		changes := l.books[class].changes
+		for _, deadline := range deadlines {
+			// One that died since the last sample is added and taken away at the same place.
+			changes[firstAfter(min(deadline, lastSample)-l.zero, l.sampleMillis)].add(a, 1)
+		}
+		changes[l.taken].add(a, -int64(len(deadlines)))
 	}
-	l.grid.credit(since, l.now(), a)
+	l.grid.credit(deadlines, l.zero, l.now(), a)
+}
+
+func countBefore(deadlines []engine.Millis, t engine.Millis) (n int64) {
+	for _, deadline := range deadlines {
+		n += int64(uint64(deadline-t) >> 63)
+	}
+	return n
 }
 
 // firstAfter returns the number of the first multiple of step, from 0, that is later than t.
@@ -186,15 +200,11 @@ func (s *State) setDead(dead []amount) {
 }
 
 // stillWaiting takes in something that is dead and stored at the end.
-func (l *ledger) stillWaiting(r engine.Removal, end *moment) {
-	b, kind := &l.books[r.Class], 0
-	if r.Member {
-		kind = 1
+func (l *ledger) stillWaiting(r *engine.Removal) {
+	if r.Deadlines[0] < l.end.at {
+		l.books[r.Class].waits[kindOf(r)].waiting.record(l.end.at, r.Deadlines, r.Weight)
 	}
-	if r.Deadline < end.at {
-		b.waits[kind].waiting.record(end.at-r.Deadline, r.Weight, l.longest)
-	}
-	l.credit(b, &r, end)
+	l.credit(r)
 }
 
 // complete fills in the dead of every sample.

@@ -22,6 +22,22 @@ func (c *client) memberShape(kind profile.Kind, member int64, value profile.Text
 	}))
 }
 
+func (p *player) prefetchMembers(ops []traffic.Op) {
+	var members *engine.Collection
+	var of engine.Key
+	for i := range ops {
+		if op := &ops[i]; op.Kind == traffic.MemberWrite || op.Kind == traffic.MemberRead {
+			if members == nil || p.keys[i] != of {
+				members, of = p.clients[op.Index].peek(p.keys[i]), p.keys[i]
+			}
+			if members != nil {
+				members.Prefetch(p.e.NumberedMember(uint64(op.Arg)))
+			}
+		}
+	}
+	p.e.Fetch()
+}
+
 // open returns a collection for writing, which is made if need be. Renewing sets a fresh key TTL.
 func (c *client) open(key engine.Key, kind profile.Kind, nameLen int64, deadline engine.Millis, renew bool) *engine.Collection {
 	en, ok := c.db.Lookup(key, engine.Write)
@@ -40,10 +56,11 @@ func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from en
 	members := c.open(key, c.Type, nameLen, keyDeadline, renew)
 	var index *engine.Collection
 	for member := first; member <= last; member++ {
-		if (member-first)%prefetchOps == 0 && members.Len() > 10_000 {
+		if member < last && (member-first)%prefetchOps == 0 && members.Len() > 10_000 {
 			for ahead := member; ahead <= min(last, member+prefetchOps-1); ahead++ {
 				members.Prefetch(c.e.NumberedMember(uint64(ahead)))
 			}
+			c.e.Fetch()
 		}
 		id, deadline := c.e.NumberedMember(uint64(member)), c.MemberDeadline(from)
 		if c.SideIndex > 0 && deadline != engine.Never {
@@ -102,17 +119,16 @@ func (c *client) readMember(key engine.Key, n uint64, member int64) {
 func (c *client) sideKey(n uint64) engine.Key { return c.e.Numbered(c.class, engine.MaxNumber-n) }
 
 // overdue yields the members of key number n whose deadline in the side index has passed.
-func (c *client) overdue(n uint64, cause engine.Cause) iter.Seq2[engine.MemberID, engine.Removal] {
-	return func(yield func(engine.MemberID, engine.Removal) bool) {
+func (c *client) overdue(n uint64, cause engine.Cause) iter.Seq2[engine.MemberID, *engine.Removal] {
+	return func(yield func(engine.MemberID, *engine.Removal) bool) {
 		index := c.peek(c.sideKey(n))
 		if index == nil {
 			return
 		}
 		members := c.peek(c.e.Numbered(c.class, n))
 		for _, entry := range index.UpToScore(float64(c.e.Now() - 1)) {
-			deadline := engine.Millis(entry.Text().Score)
-			r := engine.Removal{
-				Deadline: deadline, WastedSince: deadline, Bytes: entry.Bytes(), Weight: c.stride,
+			r := &engine.Removal{
+				Deadlines: []engine.Millis{engine.Millis(entry.Text().Score)}, KeyDeadline: engine.Never, Bytes: entry.Bytes(), Weight: c.stride,
 				Class: c.class, Cause: cause, Dead: true, Member: true,
 			}
 			if members != nil {
@@ -176,8 +192,8 @@ func (p *player) dropSideIndex(c *client, n uint64) {
 }
 
 // dead yields everything that is past its deadline but still stored.
-func (p *player) dead() iter.Seq[engine.Removal] {
-	return func(yield func(engine.Removal) bool) {
+func (p *player) dead() iter.Seq[*engine.Removal] {
+	return func(yield func(*engine.Removal) bool) {
 		for r := range p.e.Dead() {
 			if !yield(r) {
 				return

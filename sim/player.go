@@ -13,27 +13,35 @@ import (
 
 // A player carries out a scenario's requests on the engine.
 type player struct {
-	e        *engine.Engine
-	scenario *model.Scenario // as the timeline has left it
-	timeline []model.Event
-	zero     time.Duration
-	clients  []client // one for each workload, whose index is its class
-	cursors  []uint64 // one for each scan
-	requests float64  // a second, just now
-	onRemove func(engine.Removal)
+	e          *engine.Engine
+	scenario   *model.Scenario // as the timeline has left it
+	timeline   []model.Event
+	zero       time.Duration
+	clients    []client // one for each workload, whose index is its class
+	cursors    []uint64 // one for each scan
+	requests   float64  // a second, just now
+	hasMembers bool
+
+	keys      [prefetchOps]engine.Key
+	dbs       [prefetchOps]*engine.DB
+	deadlines [prefetchOps]engine.Millis
+
+	onRemove func(*engine.Removal)
 	onReject func(weight int64) // may be nil
 }
 
 // A client is one workload's side of the conversation.
 type client struct {
 	traffic.Drawer
-	p      *player
-	e      *engine.Engine
-	db     *engine.DB
-	class  engine.Class
-	stride int64
-	counts requestCounts
-	shapes *shapeCache
+	p       *player
+	e       *engine.Engine
+	db      *engine.DB
+	class   engine.Class
+	stride  int64
+	counts  requestCounts
+	shapes  *shapeCache
+	last    shapeRange
+	uniform bool // its writes are strings of one size, and cannot be refused
 
 	lastIndexed uint64 // the highest key number that has had a side index
 }
@@ -48,7 +56,7 @@ type requestCounts struct {
 
 // newPlayer starts a server. Of the options, only the observers need be set.
 func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options) *player {
-	p := &player{scenario: s, timeline: s.Timeline, zero: traffic.Zero(s), cursors: make([]uint64, len(s.Scans)), onRemove: o.OnRemove}
+	p := &player{scenario: s, timeline: s.Timeline, zero: traffic.Zero(s), cursors: make([]uint64, len(s.Scans)), onRemove: o.OnRemove, hasMembers: s.HasMembers()}
 	o.Profile, o.Config, o.Shards, o.Scale = s.Profile, s.Config, s.Shards, plan.Scale
 	o.Rand, o.Start = seed.Rand("server", 0), p.zero-plan.Warmup
 	o.Stamps = slices.ContainsFunc(s.Phases(), func(p model.Phase) bool { return p.Config.Policy.Stamped() })
@@ -91,7 +99,10 @@ func (p *player) adopt(s *model.Scenario) {
 	p.e.Configure(s.Config)
 	p.setLoopRate()
 	for i := range p.clients {
-		p.clients[i].Workload, p.clients[i].shapes = &s.Workloads[i], new(shapeCache)
+		c := &p.clients[i]
+		c.Adopt(&s.Workloads[i])
+		c.shapes, c.last = new(shapeCache), shapeRange{}
+		c.uniform = c.Type == profile.String && c.FixedValue() && s.Config.MaxMemoryBytes == 0
 	}
 }
 
@@ -104,25 +115,23 @@ func (p *player) setLoopRate() {
 }
 
 // prefetchOps is how many requests have their cache misses overlapped.
-const prefetchOps = 32
+const prefetchOps = 128
 
-// prefetch works out the keys of some requests and starts loading them.
-func (p *player) prefetch(ops []traffic.Op, keys *[prefetchOps]engine.Key) {
+// prefetch starts loading the keys of some requests, and returns those keys.
+func (p *player) prefetch(ops []traffic.Op) []engine.Key {
+	keys, dbs := p.keys[:len(ops)], p.dbs[:len(ops)]
 	for i := range ops {
-		keys[i] = p.e.Numbered(engine.Class(ops[i].Index), ops[i].Key)
-	}
-	for i := range ops {
-		if ops[i].Kind <= traffic.Resident {
-			p.clients[ops[i].Index].db.Prefetch(keys[i])
+		op := &ops[i]
+		keys[i], dbs[i] = p.e.Numbered(engine.Class(op.Index), op.Key), nil
+		if op.Kind <= traffic.Resident {
+			dbs[i] = p.clients[op.Index].db
 		}
 	}
-	for i := range ops {
-		if op := &ops[i]; op.Kind == traffic.MemberWrite || op.Kind == traffic.MemberRead {
-			if members := p.clients[op.Index].peek(keys[i]); members != nil {
-				members.Prefetch(p.e.NumberedMember(uint64(op.Arg)))
-			}
-		}
+	p.e.Prefetch(dbs, keys)
+	if p.hasMembers {
+		p.prefetchMembers(ops)
 	}
+	return keys
 }
 
 // play carries out one request, at the engine's present time.
@@ -204,6 +213,41 @@ func (c *client) write(key engine.Key, n uint64, from engine.Millis) {
 	}
 }
 
+// writeRun plays the first of some requests together, if they are writes of new strings of one
+// shape with nothing due in between. It returns how many it played. The result is the same as if
+// they were played one by one, only sooner.
+func (p *player) writeRun(ops []traffic.Op, keys []engine.Key, before time.Duration) int {
+	first := &ops[0]
+	c := &p.clients[first.Index]
+	if !c.uniform || first.Kind == traffic.Write && c.Keys > 0 {
+		return 0
+	}
+	before = min(before, p.e.NextEvent()-p.zero)
+	n := 0
+	for n < len(ops) && ops[n].Kind == first.Kind && ops[n].Index == first.Index && ops[n].At < before {
+		n++
+	}
+	if n < 4 || c.nameDigits(first.Key) != c.nameDigits(ops[n-1].Key) {
+		return 0
+	}
+	shape, deadlines, now := c.stringShape(first.Key), p.deadlines[:n], p.e.Now()
+	for i := range deadlines {
+		from := max(now, engine.MillisAt(p.zero+ops[i].At))
+		if first.Kind == traffic.Preload {
+			from = engine.MillisAt(p.zero)
+		}
+		deadlines[i] = c.Deadline(from)
+	}
+	for i := 0; i < n; i++ {
+		if i += c.db.AddAll(keys[i:n], shape, deadlines[i:]); i < n {
+			p.e.AdvanceTo(p.zero + ops[i].At)
+			c.db.Set(keys[i], shape, deadlines[i])
+		}
+	}
+	p.e.AdvanceTo(p.zero + ops[n-1].At)
+	return n
+}
+
 func (c *client) read(key engine.Key, n uint64) {
 	c.e.MakeRoom()
 	en, ok := c.db.Lookup(key, engine.Read)
@@ -238,9 +282,27 @@ func (c *client) valueText(length int64) profile.Text {
 	return profile.Text{Len: length}
 }
 
+// A shapeRange is the shape of keys from to from+count-1, where values all have one size.
+type shapeRange struct {
+	from, count uint64
+	shape       engine.Shape
+}
+
 func (c *client) stringShape(n uint64) engine.Shape {
+	if n-c.last.from < c.last.count {
+		return c.last.shape
+	}
+	return c.findStringShape(n)
+}
+
+func (c *client) findStringShape(n uint64) engine.Shape {
 	digits, length := c.nameDigits(n), c.ValueLen()
-	return engine.Shape(c.shapes.get(uint64(length)<<8|uint64(digits), func() uint32 {
+	shape := engine.Shape(c.shapes.get(uint64(length)<<8|uint64(digits), func() uint32 {
 		return uint32(c.e.StringShape(c.class, c.Key.Len(digits), c.valueText(length)))
 	}))
+	// Where numbers only rise, the next few will have as many digits.
+	if c.FixedValue() && c.Keys == 0 && c.nameDigits(n+1024) == digits {
+		c.last = shapeRange{n, 1024, shape}
+	}
+	return shape
 }

@@ -40,7 +40,7 @@ type outcome struct {
 const pauseEvery = 2 * time.Second
 
 func newRun(ctx context.Context, s *model.Scenario, plan Plan, seed traffic.Seed, progress func(float64)) *run {
-	l := newLedger(s.WorkloadNames(), traffic.Zero(s), s.Duration, s.Sample, plan.Warmup)
+	l := newLedger(s.WorkloadNames(), traffic.Zero(s), s.Duration, s.Sample)
 	r := &run{ctx: ctx, start: s, plan: plan, ledger: l, progress: progress, samples: make([]Sample, 0, s.Rows())}
 	r.player = newPlayer(s, plan, seed, engine.Options{OnRemove: l.removed, OnPeak: l.peaked, OnFull: l.full})
 	l.e = r.e
@@ -55,14 +55,20 @@ func newRun(ctx context.Context, s *model.Scenario, plan Plan, seed traffic.Seed
 
 // playAll plays a block of requests.
 func (r *run) playAll(ops []traffic.Op) error {
-	var keys [prefetchOps]engine.Key
+
 	r.progress(float64(len(ops)))
 	for len(ops) > 0 {
 		batch := ops[:min(len(ops), prefetchOps)]
 		ops = ops[len(batch):]
-		r.prefetch(batch, &keys)
-		for i := range batch {
+		keys := r.prefetch(batch)
+		for i := 0; i < len(batch); i++ {
 			op := &batch[i]
+			if (op.Kind == traffic.Write || op.Kind == traffic.Preload) && i+3 < len(batch) && batch[i+3].Index == op.Index && batch[i+3].Kind == op.Kind {
+				if n := r.writeRun(batch[i:], keys[i:], r.nextStop); n > 0 {
+					i += n - 1
+					continue
+				}
+			}
 			if op.At >= r.nextStop {
 				if err := r.stopsThrough(op.At); err != nil {
 					return err
@@ -74,7 +80,7 @@ func (r *run) playAll(ops []traffic.Op) error {
 				r.planStop()
 			}
 		}
-		if r.start.HasMembers() && r.ctx.Err() != nil {
+		if r.hasMembers && r.ctx.Err() != nil {
 			break
 		}
 	}
@@ -163,16 +169,15 @@ func (r *run) finish() (outcome, error) {
 	r.e.AdvanceTo(r.zero + r.start.Duration)
 	r.e.PeakMemory()
 	l := r.ledger
-	end := moment{dead: make([]amount, len(r.clients))}
-	l.mark(&end)
+	l.mark(&l.end)
 	for dead := range r.dead() {
-		l.stillWaiting(dead, &end)
+		l.stillWaiting(dead)
 	}
 	l.complete(r.samples)
 	l.peak.state.setDead(l.peak.dead)
 
 	o := outcome{samples: r.samples, summary: r.summarize(), books: l.books}
-	o.summary.End.setDead(end.dead)
+	o.summary.End.setDead(l.end.dead)
 	if l.limit.at != 0 {
 		l.limit.state.setDead(l.limit.dead)
 		o.limit = &l.limit.state

@@ -101,15 +101,13 @@ type job struct {
 
 	mu       sync.Mutex
 	outcomes []outcome
-	waits    [][2]waitCounts // by workload
+	waits    [][2]waits // by workload
 	done     int
 }
 
 func newJob(s *model.Scenario, plan Plan, o Options) *job {
 	j := &job{result: &Result{Scenario: s, Seed: o.Seed, Runs: o.Runs, Plan: plan}, keepRuns: o.KeepRuns, outcomes: make([]outcome, o.Runs)}
-	for range s.Workloads {
-		j.waits = append(j.waits, [2]waitCounts{{}, {}})
-	}
+	j.waits = make([][2]waits, len(s.Workloads))
 	return j
 }
 
@@ -178,7 +176,7 @@ func (j *job) combine() {
 		}
 	}
 
-	var keys, members []waitCounts
+	var keys, members []waits
 	for _, w := range j.waits {
 		keys, members = append(keys, w[0]), append(members, w[1])
 		r.WorkloadLatency = append(r.WorkloadLatency, latencyOf(w[:]...))

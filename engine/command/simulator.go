@@ -132,7 +132,7 @@ func dead(c *call) Reply {
 	var keys, members, bytes int64
 	oldest := c.e.Now()
 	for r := range c.e.Dead() {
-		if bytes, oldest = bytes+r.Bytes, min(oldest, r.Deadline); r.Member {
+		if bytes, oldest = bytes+r.Bytes, min(oldest, r.Deadlines[0]); r.Member {
 			members++
 		} else {
 			keys++

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"math"
 	"math/bits"
 )
 
@@ -240,7 +239,7 @@ func OrderedIndexBytes(members, spanMillis int64) int64 {
 	gap := float64(spanMillis) / float64(members)
 	each := 1.5 + (5.3-1.5)*gap
 	if gap > 1 {
-		each = 5.3 + (7.4-5.3)*min(1, math.Log10(gap)/3)
+		each = 5.3 + (7.4-5.3)*float64(min(bits.Len64(uint64(gap))-1, 10))/10 // from 1 ms to 1 s apart
 	}
 	return 100 + int64(each*float64(members))
 }

@@ -80,7 +80,7 @@ func attempt(ctx context.Context, s *model.Scenario, b Binary, o Options, warmup
 	}
 	for i := range s.Workloads {
 		tag := string([]byte{byte('A' + i%26), byte('A' + i/26)}[:1+min(1, len(s.Workloads)/27)])
-		p.clients = append(p.clients, client{Drawer: traffic.Drawer{Workload: &s.Workloads[i], Rand: seed.Rand("draws", i)}, p: p, tag: tag})
+		p.clients = append(p.clients, client{Drawer: traffic.NewDrawer(&s.Workloads[i], seed.Rand("draws", i)), p: p, tag: tag})
 	}
 	if err := p.preload(); err != nil {
 		return nil, 0, err
@@ -237,7 +237,7 @@ func (p *player) happen(event model.Event) {
 			p.send(p.selected, nil, "CONFIG", "SET", change[0], change[1])
 		}
 		for i := range p.clients {
-			p.clients[i].Workload = &then.Workloads[i]
+			p.clients[i].Adopt(&then.Workloads[i])
 		}
 		p.scenario, p.err = then, errors.Join(p.err, p.setClients(then.Clients))
 	}

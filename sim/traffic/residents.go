@@ -16,8 +16,8 @@ func (g *Generator) residents(p *population) batch {
 	if w.Type != profile.String || w.Pace.Start > 0 {
 		return func(*Op) bool { return false }
 	}
-	h := history{
-		population: p, Drawer: Drawer{w, g.options.Seed.Rand("residents:"+w.Name, 0)},
+	h := &history{
+		population: p, Drawer: NewDrawer(w, g.options.Seed.Rand("residents:"+w.Name, 0)),
 		at: -g.options.Warmup, now: engine.MillisAt(Zero(g.scenario) - g.options.Warmup),
 	}
 	next := h.writtenOnce()
@@ -44,12 +44,12 @@ type history struct {
 	now engine.Millis
 }
 
-func (h history) writtenAgo(age, ttl float64) engine.Millis {
+func (h *history) writtenAgo(age, ttl float64) engine.Millis {
 	return h.after(h.now-engine.Millis(min(age, float64(h.now))), ttl)
 }
 
 // writtenOnce replays, for each TTL, the writes recent enough to be alive.
-func (h history) writtenOnce() func() (uint64, engine.Millis) {
+func (h *history) writtenOnce() func() (uint64, engine.Millis) {
 	atoms, steady := h.TTL.Atoms(), h.Pace.DailySwing == 0 && h.Pace.Growth == 0
 	var ttl, window, ceiling, left float64
 	return func() (uint64, engine.Millis) {
@@ -76,7 +76,7 @@ func (h history) writtenOnce() func() (uint64, engine.Millis) {
 }
 
 // rewritten works out, for each key, what last happened to it.
-func (h history) rewritten() func() (uint64, engine.Millis) {
+func (h *history) rewritten() func() (uint64, engine.Millis) {
 	groups, key := h.popularity.Groups, uint64(0)
 	return func() (uint64, engine.Millis) {
 		if key++; key == groups[0].First+groups[0].Count {

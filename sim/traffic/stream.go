@@ -100,15 +100,14 @@ func (g *Generator) arrivals(buf []Op, before float64) int {
 		if s.next >= before {
 			return n
 		}
-		*op = s.op
-		op.At = time.Duration(s.next)
+		op.At, op.Index, op.Kind = time.Duration(s.next), s.op.Index, s.op.Kind
 		if s.next >= s.until {
 			g.totalRate -= s.rate
 			s.startStretch()
 			g.totalRate += s.rate
 			op.Kind, op.Arg = LoopRate, int64(min(1000*g.totalRate+0.5, math.MaxInt64/2))
 		} else if s.keys != nil {
-			s.keys.aim(op, s.rng)
+			s.keys.aim(op, s.op.Kind, s.rng)
 		}
 		s.advance()
 		g.siftDown()

@@ -3,11 +3,9 @@
 package traffic
 
 import (
-	"math"
 	"math/rand/v2"
 	"time"
 
-	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
 )
@@ -196,19 +194,19 @@ func (p *population) load(at time.Duration, count int64) batch {
 }
 
 // aim picks the key, and any member, that op is for.
-func (p *population) aim(op *Op, rng *rand.Rand) {
+func (p *population) aim(op *Op, kind Kind, rng *rand.Rand) {
 	switch {
-	case op.Kind == Cleanup:
+	case kind == Cleanup:
 		op.Key = p.made
 	case p.popularity != nil:
 		op.Key = p.popularity.Draw(rng)
-	case op.Kind == Write:
+	case kind == Write:
 		p.made++
 		op.Key = p.made
 	default:
 		op.Key = 1 + rng.Uint64N(max(p.made, 1))
 	}
-	if op.Kind == MemberWrite || op.Kind == MemberRead {
+	if kind == MemberWrite || kind == MemberRead {
 		op.Arg = p.member(op, rng)
 	}
 }
@@ -225,45 +223,4 @@ func (p *population) member(op *Op, rng *rand.Rand) int64 {
 		return p.workload.Members + int64(p.added[op.Key])
 	}
 	return 1 + rng.Int64N(max(1, p.workload.Members+int64(p.added[op.Key])))
-}
-
-// A Drawer draws the TTLs and sizes of one workload's writes.
-type Drawer struct {
-	*model.Workload
-	Rand *rand.Rand
-}
-
-// Deadline returns the deadline of a key written at now.
-func (d Drawer) Deadline(now engine.Millis) engine.Millis { return d.after(now, d.TTL.Draw(d.Rand)) }
-
-// MemberDeadline returns the deadline of a member written at now.
-func (d Drawer) MemberDeadline(now engine.Millis) engine.Millis {
-	return d.after(now, d.MemberTTL.Draw(d.Rand))
-}
-
-func (d Drawer) after(now engine.Millis, ttl float64) engine.Millis {
-	if ttl > math.MaxFloat64 {
-		return engine.Never
-	}
-	if longest := float64(model.MaxTTL / time.Millisecond); ttl > longest {
-		ttl = longest
-	}
-	deadline := now + max(1, engine.Millis(ttl+0.5))
-	if d.Jitter > 0 {
-		deadline += engine.Millis(d.Rand.Int64N(d.Jitter.Milliseconds() + 1))
-	}
-	if d.Align > 0 {
-		step := engine.MillisAt(d.Align)
-		deadline = (deadline + step - 1) / step * step
-	}
-	return deadline
-}
-
-// ValueLen returns the length of a value.
-func (d Drawer) ValueLen() int64 {
-	size := d.Value.Draw(d.Rand)
-	if size > model.MaxValueBytes {
-		return model.MaxValueBytes
-	}
-	return int64(size + 0.5)
 }

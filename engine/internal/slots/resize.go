@@ -1,12 +1,21 @@
 package slots
 
-// A segment is sized for this load, and grows again at 3/4.
-const roomyLoad = 0.55
+// loads returns the load at which a segment grows, and the load that it then has. A sparse table
+// is faster, but one of millions, or millions of small ones, must be frugal.
+func (t *Table) loads() (most, fresh float64) {
+	if t.count > 10_000 && t.count < 2_000_000 {
+		return 0.55, 0.3
+	}
+	return 0.75, 0.56
+}
+
+func (t *Table) maxLoad() float64 { most, _ := t.loads(); return most }
 
 // sizeFor returns the slots for that many items: a power of two while small, then whole pages.
-func sizeFor(count uint32) int {
+func (t *Table) sizeFor(count uint32) int {
 	const slotsPerPage = 512
-	want, size := int(float64(count)/roomyLoad), 32
+	_, load := t.loads()
+	want, size := int(float64(count)/load), 32
 	if want > 4*slotsPerPage {
 		return (want + slotsPerPage - 1) / slotsPerPage * slotsPerPage
 	}
@@ -22,7 +31,7 @@ func (t *Table) newSegment(size int, depth uint8) *segment {
 	if t.sided {
 		s.sides = make([]Side, size)
 	}
-	s.reset(depth)
+	s.reset(depth, t.maxLoad())
 	return s
 }
 
@@ -44,7 +53,11 @@ func (t *Table) install(s *segment, pos Pos) {
 
 // grow makes room in s, the segment for pos.
 func (t *Table) grow(s *segment, pos Pos) {
-	size := max(sizeFor(s.count+1), sizeFor(uint32(float64(len(s.slots))*roomyLoad*1.2)))
+	if limit := uint32(float64(s.homes) * t.maxLoad()); s.count >= s.limit && s.count < limit {
+		s.limit = limit
+		return
+	}
+	size := t.sizeFor(max(s.count, s.limit) + 1)
 	t.place(s, s.start(pos), s.depth, size)
 }
 
@@ -60,7 +73,7 @@ func (t *Table) place(src *segment, start Pos, depth uint8, size int) {
 		}
 	}
 	for _, from := range [...]Pos{start, start + span/2} {
-		t.place(src, from, depth+1, sizeFor(src.countIn(from, from+span/2)))
+		t.place(src, from, depth+1, t.sizeFor(src.countIn(from, from+span/2)))
 	}
 }
 
@@ -75,7 +88,7 @@ func (t *Table) shrink(s *segment, pos Pos) {
 		if low.depth != high.depth || low.count+high.count > maxSlots/8 {
 			break
 		}
-		both := t.newSegment(sizeFor(2*(low.count+high.count)), s.depth-1)
+		both := t.newSegment(t.sizeFor(2*(low.count+high.count)), s.depth-1)
 		next, ok := both.fill(low, start, start+span, 0)
 		if _, fits := both.fill(high, start+span, start+2*span, next); !ok || !fits {
 			break
@@ -86,7 +99,7 @@ func (t *Table) shrink(s *segment, pos Pos) {
 	if s.depth == 0 {
 		t.dir, t.depth = t.dir[:1], 0
 	}
-	if size := sizeFor(2 * s.count); size <= len(s.slots)/2 {
+	if size := t.sizeFor(2 * s.count); size <= len(s.slots)/2 {
 		smaller := t.newSegment(size, s.depth)
 		if _, ok := smaller.fill(s, s.start(pos), s.start(pos)+s.span(), 0); ok {
 			t.install(smaller, pos)

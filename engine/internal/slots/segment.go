@@ -2,7 +2,7 @@ package slots
 
 const (
 	minSlots = 20
-	maxSlots = 8192
+	maxSlots = 32768
 	minSlack = 4
 	maxShift = 256 // a longer run of neighbours means that one stretch is crowded
 )
@@ -17,17 +17,18 @@ type segment struct {
 	sides       []Side
 	homes       uint32
 	count       uint32
+	limit       uint32 // the count at which it grows
 	shrinkBelow uint32
 	depth       uint8 // leading bits that the segment's positions share
 }
 
-func (s *segment) reset(depth uint8) {
+func (s *segment) reset(depth uint8, maxLoad float64) {
 	for i := range s.slots {
 		s.slots[i] = vacantSlot
 	}
 	size := uint32(len(s.slots))
 	s.homes = size - min(max(size/8, minSlack), 128)
-	s.count, s.depth, s.shrinkBelow = 0, depth, size/8
+	s.count, s.depth, s.limit, s.shrinkBelow = 0, depth, uint32(float64(s.homes)*maxLoad), size/8
 	if size <= 512 && depth == 0 {
 		s.shrinkBelow = 0 // too small to matter
 	}
@@ -51,26 +52,33 @@ func (s *segment) seek(pos Pos) int {
 	return i
 }
 
-// insert puts item at index i. It reports false if the segment is too crowded for it.
-func (s *segment) insert(i int, item Slot) bool {
-	slots := s.slots
-	gap := i
-	for slots[gap].Pos != vacant {
-		gap++
+// insert puts item in its place, and returns its index. If its position is taken, it returns
+// that item's index and false. If the segment is too crowded, the index is -1.
+func (s *segment) insert(item Slot) (int, bool) {
+	home := s.home(item.Pos)
+	run := s.slots[home:]
+	at, gap := 0, 0
+	for ; run[gap].Pos != vacant; gap++ {
+		at += int((run[gap].Pos - item.Pos) >> 63) // too random to branch on
 	}
-	if gap == len(slots)-1 || gap-i > maxShift || s.count >= s.homes/4*3 {
-		return false
+	if run[at].Pos == item.Pos {
+		return home + at, false
 	}
-	for j := gap; j > i; j-- {
-		slots[j] = slots[j-1]
+	if s.count >= s.limit || gap == len(run)-1 || gap > maxShift {
+		return -1, false
 	}
-	slots[i] = item
-	if s.sides != nil {
-		copy(s.sides[i+1:gap+1], s.sides[i:gap])
-		s.sides[i] = Side{}
+	moved := run[at : gap+1]
+	for i := len(moved) - 1; i > 0; i-- {
+		moved[i] = moved[i-1]
 	}
+	moved[0] = item
 	s.count++
-	return true
+	if s.sides != nil {
+		sides := s.sides[home+at : home+gap+1]
+		copy(sides[1:], sides)
+		sides[0] = Side{}
+	}
+	return home + at, true
 }
 
 func (s *segment) remove(i int) {
@@ -88,17 +96,25 @@ func (s *segment) remove(i int) {
 }
 
 func (s *segment) gather(buf []Slot, from, to Pos) int {
-	n := 0
-	for _, item := range s.slots[s.seek(from):] {
-		// A vacant position wraps to 0 here, and is overwritten by the next item:
-		// whether a slot is in use is too random to branch on.
-		if n >= len(buf) || item.Pos+1 > to {
+	first, last := s.seek(from), s.home(min(to, s.start(from)+s.span())-1)
+	n := uint(0)
+	for _, item := range s.slots[first:max(first, last)] {
+		// Before the last home everything is in range. A vacant slot is overwritten by the next
+		// item: whether a slot is in use is too random to branch on.
+		if n >= uint(len(buf)) {
+			return int(n)
+		}
+		buf[n].Pos, buf[n].Meta = item.Pos, item.Meta
+		n += uint(^item.Pos >> 63)
+	}
+	for _, item := range s.slots[max(first, last):] {
+		if n >= uint(len(buf)) || item.Pos >= to {
 			break
 		}
 		buf[n] = item
-		n += int(^item.Pos >> 63)
+		n++
 	}
-	return n
+	return int(n)
 }
 
 func (s *segment) countIn(from, to Pos) (n uint32) {

@@ -30,7 +30,7 @@ type Side struct {
 // Sweeps leave some stretches dense and others empty, so no one size suits the whole range.
 // The table is therefore cut into segments by the position's top bits (extendible hashing), and
 // each grows, splits or merges on its own load. Growth thus never holds two copies of the table,
-// and a segment at its fullest takes 21 to 30 bytes an item.
+// and in a large table a segment at its fullest takes 21 to 30 bytes an item.
 type Table struct {
 	dir   []*segment // indexed by the top depth bits
 	depth uint8
@@ -82,32 +82,49 @@ type Small struct {
 // Reset empties the table, and has it use that storage until it outgrows it.
 func (t *Table) Reset(small *Small) {
 	small.segment = segment{slots: small.slots[:]}
-	small.segment.reset(0)
+	small.segment.reset(0, 0.75)
 	small.dir[0] = &small.segment
 	*t = Table{dir: small.dir[:]}
 }
 
-// Touch reads every cache line of the storage. The result only keeps the loads from being optimised away.
-func (s *Small) Touch() uint64 {
-	sum := uint64(s.segment.count)
-	for i := 0; i < len(s.slots); i += 4 {
-		sum += s.slots[i].Meta
-	}
-	return sum
+// Touch reads the storage's header. The result only keeps the load from being optimised away.
+func (s *Small) Touch() uint64 { return uint64(len(s.segment.slots)) + uint64(s.segment.count) }
+
+// Home returns where a lookup of pos starts: the slots that Prefetch needs. The table must not be empty.
+func (t *Table) Home(pos Pos) Ref {
+	s := t.segmentAt(pos)
+	return Ref{s, s.home(pos)}
 }
 
-// Touch reads the memory that a lookup of pos will need. Calling it for a batch of positions
-// lets their cache misses overlap. The result only keeps the loads from being optimised away.
-func (t *Table) Touch(pos Pos) uint64 {
-	if t.count == 0 {
-		return 0
+// A Prefetch loads the memory that some lookups will need. Its loads come in one tight loop, so
+// that their cache misses overlap.
+type Prefetch struct {
+	homes    [PrefetchSize]*[minSlack]Slot
+	sides    [PrefetchSize]*Side
+	n, sided uint
+}
+
+// PrefetchSize is how many lookups a Prefetch takes. It forgets the earliest beyond that.
+const PrefetchSize = 256
+
+// Add notes a lookup that will start at home.
+func (p *Prefetch) Add(home Ref) {
+	p.homes[p.n%PrefetchSize] = (*[minSlack]Slot)(home.seg.slots[home.i:])
+	if p.n++; home.seg.sides != nil {
+		p.sides[p.sided%PrefetchSize] = &home.seg.sides[home.i]
+		p.sided++
 	}
-	s := t.segmentAt(pos)
-	i := s.home(pos)
-	sum := s.slots[i].Meta + s.slots[i+minSlack-1].Meta
-	if s.sides != nil {
-		sum += uint64(s.sides[i].Stamp)
+}
+
+// Load does the loads. The result only keeps them from being optimised away.
+func (p *Prefetch) Load() (sum uint64) {
+	for _, run := range p.homes[:min(p.n, PrefetchSize)] {
+		sum += run[0].Meta + run[minSlack-1].Meta
 	}
+	for _, side := range p.sides[:min(p.sided, PrefetchSize)] {
+		sum += uint64(side.Stamp)
+	}
+	p.n, p.sided = 0, 0
 	return sum
 }
 
@@ -129,13 +146,12 @@ func (t *Table) Add(item Slot) (Ref, bool) {
 	}
 	for {
 		s := t.segmentAt(item.Pos)
-		i := s.seek(item.Pos)
-		if s.slots[i].Pos == item.Pos {
-			return Ref{s, i}, false
-		}
-		if s.insert(i, item) {
+		i, added := s.insert(item)
+		if added {
 			t.count++
-			return Ref{s, i}, true
+		}
+		if i >= 0 {
+			return Ref{s, i}, added
 		}
 		t.grow(s, item.Pos)
 	}
@@ -149,6 +165,22 @@ func (t *Table) Delete(r Ref) {
 	if r.seg.count < r.seg.shrinkBelow {
 		t.shrink(r.seg, pos)
 	}
+}
+
+// DeleteAll removes the items at the positions of those given, and returns those that were there.
+func (t *Table) DeleteAll(items []Slot) []Slot {
+	n := 0
+	for _, item := range items {
+		s := t.segmentAt(item.Pos)
+		if i := s.seek(item.Pos); s.slots[i].Pos == item.Pos {
+			s.remove(i)
+			t.count--
+			if items[n], n = item, n+1; s.count < s.shrinkBelow {
+				t.shrink(s, item.Pos)
+			}
+		}
+	}
+	return items[:n]
 }
 
 // Gather fills buf with the first items in [from, to), in order, and returns how many it found.

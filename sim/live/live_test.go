@@ -1,0 +1,195 @@
+package live_test
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/live"
+	"github.com/ttlsim/ttlsim/sim/live/livetest"
+	"github.com/ttlsim/ttlsim/sim/recording"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+var (
+	firstSeed = flag.Int("from", 0, "first seed of TestRandomScenarios")
+	seeds     = flag.Int("scenarios", 0, "how many scenarios TestRandomScenarios plays")
+	policies  = flag.Bool("policies", false, "run TestEvictionPolicies")
+	keep      = flag.String("keep", "", "folder in which to save what was recorded")
+)
+
+func check[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func asPlayed(t *testing.T, text, server string) *model.Scenario {
+	doc := check(check(model.Read("test", strings.NewReader(text)))(t).With("", "server="+server))(t)
+	doc, _, err := live.AsPlayed(doc)
+	return check(check(doc, err)(t).Scenario())(t)
+}
+
+func play(t *testing.T, name, text, server string) *recording.Recording {
+	s := asPlayed(t, text, server)
+	r := check(live.Play(t.Context(), s, livetest.Binary(t, server), live.Options{Seed: 1}))(t)
+	if *keep != "" {
+		var csv bytes.Buffer
+		dir := filepath.Join(*keep, name)
+		check(0, errors.Join(r.Write(&csv), os.MkdirAll(dir, 0o777),
+			os.WriteFile(filepath.Join(dir, "scenario.yaml"), []byte(s.Source.YAML()), 0o666),
+			os.WriteFile(filepath.Join(dir, server+".run1.csv"), csv.Bytes(), 0o666)))(t)
+	}
+	return r
+}
+
+func compare(t *testing.T, text, server string, r *recording.Recording) recording.Comparison {
+	result := check(sim.Run(t.Context(), asPlayed(t, text, server), sim.Options{Seed: 1, Runs: recording.MinRuns, KeepRuns: true}))(t)
+	return recording.Compare(result, []*recording.Recording{r})
+}
+
+func mustMatch(t *testing.T, name, text, server string) *recording.Recording {
+	r := play(t, name, text, server)
+	if c := compare(t, text, server, r); !c.Matches() {
+		t.Errorf("%s\n%+v", text, c)
+	}
+	return r
+}
+
+func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
+	const text = `{duration: 20s, sample: 250ms, workloads: [{name: token, writes: 2000, value: 100, ttl: 3s}]}`
+	for _, server := range []string{"redis-8.8", "valkey-9.1"} {
+		t.Run(server, func(t *testing.T) {
+			t.Parallel()
+			if r := mustMatch(t, "short", text, server); compare(t, text, "redis-5.0", r).Matches() {
+				t.Error("the Redis 5 profile matches too")
+			}
+		})
+	}
+}
+
+func TestAPaceThatCannotBeKeptIsNotJudged(t *testing.T) {
+	s := asPlayed(t, `{duration: 10s, sample: 1s, workloads: [{name: a, keys: 1000, writes: 20m, value: 1}]}`, "redis-8.8")
+	_, err := live.Play(t.Context(), s, livetest.Binary(t, "redis-8.8"), live.Options{})
+	if _, ok := errors.AsType[*live.PaceError](err); !ok {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEvictionPolicies(t *testing.T) {
+	if !*policies {
+		t.Skip("takes minutes of wall time; pass -policies")
+	}
+	for _, server := range []string{"redis-7.4", "valkey-9.1"} {
+		for _, policy := range config.Policies {
+			t.Run(server+"/"+policy.String(), func(t *testing.T) {
+				t.Parallel()
+				mustMatch(t, "policy-"+policy.String(), `
+duration: 150s
+sample: 2s
+config: {maxmemory: 20mb, maxmemory-policy: `+policy.String()+`}
+workloads:
+  - {name: item, keys: 100000, zipf: 0.8, reads: 2000, fill: true, value: 500, ttl: {uniform: [1m, 1h]}}
+  - {name: profile, keys: 8000, zipf: 0.5, reads: 500, fill: true, value: 500}
+  - {name: otp, writes: 100, value: 1kb, ttl: 5s}`, server)
+			})
+		}
+	}
+}
+
+// TestRandomScenarios hunts for the simulator's own errors.
+func TestRandomScenarios(t *testing.T) {
+	if *seeds == 0 {
+		t.Skip("takes minutes of wall time; pass -scenarios 30")
+	}
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		theme, server, text := randomScenario(seed)
+		name := fmt.Sprintf("random-%d-%s", seed, theme)
+		t.Run(name+"/"+server, func(t *testing.T) {
+			t.Parallel()
+			mustMatch(t, name, text, server)
+		})
+	}
+}
+
+// randomScenario takes the themes in turn, and draws everything else.
+func randomScenario(seed int) (theme, server, text string) {
+	rng := traffic.Seed{Base: uint64(seed)}.Rand("scenario", 0)
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	between := func(low, high int) int { return low + rng.IntN(high-low+1) }
+	ttl := func() string {
+		return pick(fmt.Sprintf("%ds", between(2, 15)), fmt.Sprintf("{uniform: [1s, %ds]}", between(5, 30)),
+			fmt.Sprintf("{exponential: %ds}", between(2, 10)), "{mix: {3s: 4, 1h: 1}}")
+	}
+	value := func() string { return pick("8", "40", "100", "700", "{uniform: [10, 1000]}", "{integer: 123456}") }
+	var workloads []string
+	add := func(format string, args ...any) {
+		workloads = append(workloads, fmt.Sprintf("  - {name: %c%s, %s}\n", 'a'+len(workloads), pick("ll", "longer-name"), fmt.Sprintf(format, args...)))
+	}
+	writer := func(extra string) { add("writes: %d, value: %s, ttl: %s%s", between(200, 2000), value(), ttl(), extra) }
+	resident := func(low, high int, extra string) {
+		add("preload: %d, value: %s, ttl: %s%s", between(low, high), pick("8", "50"), pick("1d", "1d", "none"), extra)
+	}
+	cache := func() {
+		add("keys: %d, zipf: 0.%d, reads: %d, fill: true, value: 400, ttl: %s", between(30_000, 200_000), between(5, 9), between(1000, 3000), pick("20s", "1h"))
+	}
+
+	servers := []string{"redis-7.4", "redis-8.8", "valkey-9.1", "redis-6.2", "redis-7.0", "redis-7.2"}
+	themes := []string{"databases", "tiny", "tuning", "eviction", "fields", "cluster", "replica", "traffic", "millions", "cpu-bound"}
+	theme, server = themes[seed%len(themes)], servers[(seed+seed/len(themes))%len(servers)]
+	switch theme {
+	case "databases":
+		databases := between(17, 64)
+		text = fmt.Sprintf("config: {databases: %d}\n", databases)
+		for range between(4, 20) {
+			add("db: %d, writes: %d, value: 50, ttl: %s", rng.IntN(databases), between(20, 300), ttl())
+		}
+		resident(1000, 50_000, fmt.Sprint(", db: ", rng.IntN(databases)))
+	case "tiny":
+		add("writes: %d, value: %s, ttl: %s", between(2, 40), value(), ttl())
+		resident(5, 2000, "")
+	case "tuning":
+		text = fmt.Sprintf("config: {hz: %s, active-expire-effort: %d}\n", pick("1", "3", "25", "100", "300"), between(1, 10))
+		writer("")
+		resident(10_000, 150_000, "")
+	case "eviction":
+		text = fmt.Sprintf("config: {maxmemory: %dmb, maxmemory-policy: %s, maxmemory-samples: %s}\n", between(6, 12), config.Policies[rng.IntN(8)], pick("3", "5", "10"))
+		cache()
+		add("writes: %d, value: 1kb, ttl: %s", between(50, 400), ttl())
+	case "fields":
+		server = servers[seed/len(themes)%3]
+		add("type: hash, writes: %d, members: %d, value: %s, member-ttl: %s", between(10, 60), between(2, 30), pick("8", "30", "100"), ttl())
+		add("type: hash, keys: %d, member-writes: %d, member-reads: 300, value: 20, member-ttl: %s", between(5, 2000), between(200, 1000), ttl())
+	case "cluster":
+		text = fmt.Sprintf("shards: %s\n", pick("1", "3", "20"))
+		writer("")
+		resident(5000, 200_000, "")
+	case "replica":
+		text = "replica: {}\n"
+		writer("")
+		resident(5000, 100_000, "")
+	case "traffic":
+		text = fmt.Sprintf("scans: [{calls: %d, count: %s, start: 20s}]\ntimeline: [{at: 45s, %s}]\n", between(1, 20), pick("10", "100", "500"), pick("set: {hz: 50}", "restart: true"))
+		writer(", bursts: [{at: 10s, for: 3s, every: 25s, factor: 4}]")
+		add("keys: %d, writes: 300, reads: 1000, deletes: 100, sliding: %s, value: 60, ttl: %s", between(5000, 50_000), pick("yes", "no"), ttl())
+	case "millions":
+		add("preload: %d, value: 8, ttl: %s", between(2_000_000, 3_000_000), pick("{mix: {5s: 1, 1d: 6}}", "{uniform: [1s, 5m]}"))
+		writer("")
+	case "cpu-bound":
+		add("preload: %d, value: 8, ttl: %ds", between(600_000, 1_200_000), between(5, 20))
+		writer(", reads: 500")
+	}
+	return theme, server, "duration: 80s\nsample: 1s\n" + text + "workloads:\n" + strings.Join(workloads, "")
+}

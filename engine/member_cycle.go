@@ -100,7 +100,7 @@ func (c *Collection) reclaim(quota int64) (reclaimed int64, took time.Duration) 
 	e := c.db.e
 	each := e.profile.Costs.ExpireMember
 	if !c.Compact() {
-		each = e.profile.Costs.ExpireField.At(c.Len())
+		each = e.profile.Costs.ExpireField.At(max(c.Len(), c.table.buckets/2)) // a drained table is no smaller
 	}
 	if c.weight > 1 {
 		quota = (quota + c.weight - 1) / c.weight

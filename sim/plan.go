@@ -24,7 +24,7 @@ const (
 	// A workload is simulated whole if sampling would leave it fewer keys than this, and it is cheap.
 	fewKeys = 20_000
 	// A scaled table gets a turn every Scale ticks. That must be a small part of one sweep.
-	turnsPerSweep = 100
+	turnsPerSweep = 250
 )
 
 // A Plan is how a scenario will be simulated. It follows from estimates, never from the clock or
@@ -138,13 +138,14 @@ func (e *estimates) finestScale(p Plan) float64 {
 	return limit
 }
 
-// ScaleError returns how far the dead counts of a scaled result may be from those of a full one,
-// as a share: two standard errors of the sample, plus the time between a scaled table's turns.
-func (r *Result) ScaleError() float64 {
+// ScaleError returns how far the dead counts of a scaled result may be from those of a full one, as
+// shares. On average that is two standard errors of the sample, plus the time between a scaled
+// table's turns. At any one moment there is more, because its turns are fewer and longer.
+func (r *Result) ScaleError() (onAverage, atAMoment float64) {
 	s := &r.Summary.Mean
 	dead := max(s.PeakDeadKeys, s.Peak.DeadMembers, s.End.DeadMembers)
 	if r.Plan.Scale == 1 || dead == 0 {
-		return 0
+		return 0, 0
 	}
 	scale, sampledDead := float64(r.Plan.Scale), 0.0
 	for i, stride := range r.Plan.Strides {
@@ -156,5 +157,7 @@ func (r *Result) ScaleError() float64 {
 	if r.KeyLatency.Lapsed() == 0 && !r.Scenario.Profile.Members.Sampled {
 		turn = 0 // Redis's member expiry keeps its timing
 	}
-	return min(1, 2*math.Sqrt(sampledDead*scale/float64(r.Runs))/dead+turn/2/max(r.Latency.P50.Seconds, turn/2, 1e-3))
+	ofSweep := turn / max(2*r.Latency.P50.Seconds, turn, 1e-3)
+	onAverage = 2*math.Sqrt(sampledDead*scale/float64(r.Runs))/dead + ofSweep
+	return min(1, onAverage), min(1, onAverage+1.5*math.Sqrt(ofSweep))
 }

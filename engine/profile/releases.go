@@ -21,7 +21,7 @@ var (
 		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
 		Collections: Collections{Ziplist: true, RawCompactUsage: true, Hashtables: chainedTables(96)},
 		Costs: Costs{
-			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 490}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
+			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 780}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
 		},
 		Dialect: Dialect{

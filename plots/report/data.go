@@ -101,6 +101,7 @@ type RunJSON struct {
 	Runs       int      `json:"runs"`
 	Scale      int64    `json:"scale"`
 	ScaleError float64  `json:"scale_error"`
+	ScaleNoise float64  `json:"scale_error_at_a_moment"`
 	Notes      []string `json:"notes,omitempty"`
 
 	sim.Summary
@@ -126,9 +127,10 @@ type limitJSON struct {
 func NewRunJSON(r *sim.Result, version string) RunJSON {
 	out := RunJSON{
 		Stamp: NewStamp(version, r.Seed), Server: r.Scenario.Profile.Name, Runs: r.Runs,
-		Scale: r.Plan.Scale, ScaleError: r.ScaleError(), Notes: r.Scenario.Notes,
+		Scale: r.Plan.Scale, Notes: r.Scenario.Notes,
 		Summary: r.Summary.Mean, Latency: r.Latency, WorkloadLatency: map[string]sim.Latency{}, Scenario: r.Scenario.Source,
 	}
+	out.ScaleError, out.ScaleNoise = r.ScaleError()
 	if l := r.Limit; l != nil {
 		out.MaxMemory = &limitJSON{l.Runs, l.State.Mean, l.State.P05.TimeS, l.State.P95.TimeS}
 	}

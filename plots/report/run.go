@@ -276,8 +276,9 @@ func ScaleNote(r *sim.Result) string {
 	if whole != nil {
 		note += ", and all of " + human.List(whole)
 	}
-	return note + fmt.Sprintf(". Expect an error of up to %s in dead counts, and of %s in timing. --scale 1 simulates every key.",
-		human.Percent(r.ScaleError()), human.Seconds(float64(r.Plan.Scale)/float64(r.Scenario.Config.Hz)))
+	onAverage, atAMoment := r.ScaleError()
+	return note + fmt.Sprintf(". Dead counts may be off by %s on average and by %s at any one moment, and timing by %s. --scale 1 simulates every key.",
+		human.Percent(onAverage), human.Percent(atAMoment), human.Seconds(float64(r.Plan.Scale)/float64(r.Scenario.Config.Hz)))
 }
 
 // Measured writes a result's value of a measure.

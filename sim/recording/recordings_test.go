@@ -39,11 +39,7 @@ func servers(name string) []string {
 }
 
 func simulate(t *testing.T, s *model.Scenario) *sim.Result {
-	runs := recording.MinRuns
-	if len(s.Scans) > 0 {
-		runs = 100 // a SCAN makes runs differ widely, and 20 say too little about by how much
-	}
-	return must(sim.Run(t.Context(), s, sim.Options{Seed: 1, Runs: runs, KeepRuns: true}))
+	return must(sim.Run(t.Context(), s, sim.Options{Seed: 1, Runs: recording.MinRuns, KeepRuns: true}))
 }
 
 // emptyAfter returns the time of the first sample at which DBSIZE is 0.

@@ -1,0 +1,60 @@
+# Every field of a scenario, with what it means. Copy it and delete what you do not need.
+server: redis-8.8                 # or a full version, such as 7.2.11 or valkey-9.1.0
+config:                           # redis.conf names and values
+  hz: 10
+  active-expire-effort: 1
+  maxmemory: 1gb
+  maxmemory-policy: noeviction
+duration: 10m                     # virtual time to run
+sample: 2s                        # between output rows
+time-of-day: "00:00"              # at time 0, for align and daily
+steady-start: false               # start as if the traffic had always been running
+clients: 1                        # they take memory, and above 2,009 they raise hz
+event-loop: 1000                  # turns a second; one for each request if left out
+replica: {delay: 100ms}
+# shards: 3                       # this server is one shard of a cluster of three
+costs: {wakeup: 150us}            # overrides the CPU cost table
+
+workloads:
+  - name: session
+    db: 0
+    key: "session:{n}"            # only its length matters
+    value: {uniform: [100, 400]}  # bytes; or {integer: 12345}
+    ttl: {mix: {30m: 9, none: 1}}
+    jitter: 1m                    # adds up to this much to each TTL
+    preload: 50000                # present at time 0
+    keys: 100000                  # pick among these; without it every write makes a new key
+    zipf: 0.9
+    writes: 100                   # a second
+    reads: 1000
+    deletes: 5
+    fill: true                    # a read that misses writes the key
+    sliding: true                 # a read that hits renews the TTL
+    daily: {peak: "19:00", swing: 40%}
+    growth: {by: 2%, every: 1d}
+  - name: quota
+    value: {integer: 100}
+    align: 5m                     # deadlines round up to this; also hour or midnight
+    writes: 200
+    start: 1m
+    stop: 9m
+    bursts: [{at: 2m, for: 10s, every: 3m, factor: 10}]
+  - name: cart
+    type: hash                    # or set
+    preload: 1000
+    members: 5                    # written with each key
+    member: "sku:{n}"             # or integer
+    value: 20
+    member-ttl: {exponential: 2m}
+    member-pool: 50               # pick among these; without it every member write is a new member
+    member-writes: 100
+    member-reads: 300
+    # side-index: {cleanup: 10s}  # keep the deadlines in a sorted set instead
+
+scans:
+  - {db: 0, calls: 5, count: 1000, start: 5m}
+
+timeline:
+  - {at: 4m, set: {hz: 50, quota.writes: 400}}
+  - {at: 6m, load: {session: 80000}}
+  - {at: 8m, restart: true}

@@ -134,10 +134,11 @@ const (
 	FreeStall
 	EvictionStall
 	RehashStall
+	ScanStall
 )
 
 func (c StallCause) String() string {
-	return [...]string{"an expiry cycle", "freeing a collection", "eviction", "resizing a table"}[c]
+	return [...]string{"an expiry cycle", "freeing a collection", "eviction", "resizing a table", "a SCAN call"}[c]
 }
 
 func (e *Engine) noteStall(length time.Duration, cause StallCause) {

@@ -83,6 +83,7 @@ func (e *Engine) runCycle(fast bool, budget time.Duration) {
 	c := cycle{e: e, fast: fast, start: e.clock, budget: budget, scale: 1}
 	e.updateCosts()
 	if e.expiry.owed > 0 {
+		c.scale = e.scale
 		c.spendScaled(0)
 	}
 	if e.profile.Members.Sampled && e.expiry.members.collections > 0 {
@@ -97,7 +98,9 @@ func (e *Engine) runCycle(fast bool, budget time.Duration) {
 		ratio = float64(c.expired) / float64(c.examined)
 		e.spend(e.profile.Costs.Cycle)
 	}
-	e.stats.StaleEstimate += (ratio - e.stats.StaleEstimate) * estimateWeight / float64(c.scale)
+	if c.examined > 0 || c.scale == 1 {
+		e.stats.StaleEstimate += (ratio - e.stats.StaleEstimate) * estimateWeight / float64(c.scale)
+	}
 	if e.stats.StaleEstimate < 1e-30 {
 		e.stats.StaleEstimate = 0 // decaying into denormal numbers would be slow
 	}

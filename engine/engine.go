@@ -146,6 +146,7 @@ type Stats struct {
 	StaleEstimate float64 // expired_stale_perc, from 0 to 1
 	TimeCapCount  int64
 	CycleTime     time.Duration
+	ScanTime      time.Duration
 	LongestCycle  time.Duration
 	LongestStall  Stall
 }

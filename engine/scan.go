@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/bits"
+	"time"
 
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 )
@@ -13,6 +14,7 @@ import (
 func (db *DB) Scan(cursor uint64, count int, match func(Entry) bool, visit func(Entry)) uint64 {
 	e := db.e
 	count = min(count, math.MaxInt/10)
+	expiredBefore := e.stats.ExpiredKeys
 	w := e.newWalk(db.all.scale(), count, 10*count)
 	// Clients see the position bit-reversed, which is how a real cursor counts.
 	next := w.inScanOrder(&db.all, slots.Pos(bits.Reverse64(cursor)>>1), false)
@@ -29,6 +31,11 @@ func (db *DB) Scan(cursor uint64, count int, match func(Entry) bool, visit func(
 			visit(en)
 		}
 	}
+	// A key is visited, then copied into the reply.
+	e.updateCosts()
+	took := 2*time.Duration(w.counted)*e.expiry.visitCost + time.Duration(e.stats.ExpiredKeys-expiredBefore)*e.expiry.expireCost/time.Duration(w.scale)
+	e.stats.ScanTime += took * time.Duration(w.scale)
+	e.noteStall(took, ScanStall)
 	return bits.Reverse64(uint64(next) << 1)
 }
 

@@ -62,7 +62,7 @@ func (a Axis) Ticks(low, high float64) []plot.Tick {
 	if a.Categories != nil {
 		for i, name := range a.Categories {
 			if i%(len(a.Categories)/13+1) == 0 {
-				ticks = append(ticks, plot.Tick{Value: float64(i), Label: clip(name, 18)})
+				ticks = append(ticks, plot.Tick{Value: float64(i), Label: clip(name, 30)})
 			}
 		}
 		return ticks

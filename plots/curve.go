@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model/theory"
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
 )
@@ -42,6 +43,10 @@ func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
 		latency.Series = append(latency.Series,
 			line(Pointed, func(p sim.CurvePoint) float64 { return p.Latency.P50.Seconds }),
 			line(Dashed, func(p sim.CurvePoint) float64 { return p.Latency.P99.Seconds }))
+		if c.Scenario.Workloads[0].Type == profile.String {
+			shares, medians := predicted(c, spec)
+			share.Series, latency.Series = append(share.Series, shares), append(latency.Series, medians)
+		}
 		if i == 0 {
 			live := line(Dotted, func(p sim.CurvePoint) float64 { return math.Round(float64(spec.Keys) * (1 - p.Fraction)) })
 			live.Name, live.Colour = "Live keys", Grey
@@ -56,6 +61,25 @@ func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
 		{Name: "curve", Title: "Reclaim follows the expired fraction", Subtitle: subtitle, Charts: []Chart{share, dbsize, held, latency}},
 		{Name: "curve-reclaimed", Title: "How much is gone " + after + " after the deadline", Subtitle: subtitle, Charts: []Chart{alone}},
 	}
+}
+
+// predicted returns theory's share reclaimed and median latency, where it speaks.
+func predicted(c sim.Curve, spec sim.CurveSpec) (shares, medians Series) {
+	shares = Series{Name: "Theory", Colour: Ink, Style: Dotted}
+	medians = shares
+	for _, point := range c.Points {
+		drain, ok := theory.NewDrain(c.Scenario, float64(spec.Keys), math.Round(point.Fraction*float64(spec.Keys)))
+		if !ok {
+			continue
+		}
+		if share, ok := drain.Share(spec.After.Seconds()); ok {
+			shares.X, shares.Y = append(shares.X, point.Fraction), append(shares.Y, share)
+		}
+		if median, ok := drain.Wait(0.5); ok {
+			medians.X, medians.Y = append(medians.X, point.Fraction), append(medians.Y, median)
+		}
+	}
+	return shares, medians
 }
 
 // CurveSubtitle says what the experiment was.

@@ -19,6 +19,9 @@ func Run(r *sim.Result) []Figure {
 	}
 	if r.Scenario.HasMembers() {
 		figures = append(figures, p.members())
+		if f, worthwhile := p.bytesBySize(); worthwhile {
+			figures = append(figures, f)
+		}
 	}
 	if r.Limit != nil {
 		figures = append(figures, p.atTheLimit())
@@ -157,6 +160,23 @@ func (p runPlots) members() Figure {
 	return p.overTime("members", "Members stored, and those of them that are dead", Axis{Label: "Members"},
 		Line(p.Result, "Stored", Blue, Solid, func(s *sim.Sample) float64 { return s.Members }),
 		Line(p.Result, "Dead", Vermilion, Dashed, func(s *sim.Sample) float64 { return s.DeadMembers }))
+}
+
+// bytesBySize is worthwhile where collections grow severalfold, as the changes of encoding then show.
+func (p runPlots) bytesBySize() (Figure, bool) {
+	chart := Chart{X: Axis{Label: "Members of each key"}, Y: Axis{Label: "Memory of each key", Unit: sim.Bytes}}
+	for n, i := range p.largest(func(i int) float64 { return p.Summary.Mean.Peak.Workloads[i].Members }) {
+		s := Series{Name: p.Scenario.Workloads[i].Name, Colour: Colour(n)}
+		for _, sample := range p.Samples.Mean {
+			if w := sample.Workloads[i]; w.Keys > 0 && (s.X == nil || w.Members/w.Keys > s.X[len(s.X)-1]) {
+				s.X, s.Y = append(s.X, w.Members/w.Keys), append(s.Y, w.Bytes/w.Keys)
+			}
+		}
+		if len(s.X) > 10 && s.X[len(s.X)-1] > 4*s.X[0] {
+			chart.Series = append(chart.Series, s)
+		}
+	}
+	return Figure{Name: "bytes-by-size", Title: "Memory against a collection's size", Subtitle: Subtitle(p.Result), Charts: []Chart{chart}}, chart.Series != nil
 }
 
 func (p runPlots) atTheLimit() Figure {

@@ -109,6 +109,7 @@ type Summary struct {
 	ReclaimedMembers Reclaimed `json:"reclaimed_members"`
 
 	CPUShare           float64 `json:"expiry_cpu_share"`
+	ScanCPUShare       float64 `json:"scan_cpu_share"`
 	LongestCycleMillis float64 `json:"longest_cycle_ms"`
 	LongestStallMillis float64 `json:"longest_stall_ms"`
 	LongestStallCause  string  `json:"longest_stall_cause"` // in the first run

@@ -196,6 +196,7 @@ func (r *run) summarize() Summary {
 		CreatedKeys: float64(stats.CreatedKeys), DeletedKeys: float64(stats.DeletedKeys),
 		ReclaimedKeys: l.reclaimed(0), ReclaimedMembers: l.reclaimed(1),
 		CPUShare:           min(1, float64(stats.CycleTime)/float64(r.start.Duration)),
+		ScanCPUShare:       min(1, float64(stats.ScanTime)/float64(r.start.Duration)),
 		LongestCycleMillis: millis(stats.LongestCycle), LongestStallMillis: millis(stats.LongestStall.Length),
 		LongestStallCause: stats.LongestStall.Cause.String(),
 	}

@@ -31,9 +31,7 @@ func Curves(curves []sim.Curve, spec sim.CurveSpec) *Report {
 			})
 		}
 		r.Tables = append(r.Tables, t)
-		if caveat := c.Scenario.Profile.Caveat + "."; caveat != "." && !slices.Contains(r.Assumptions, caveat) {
-			r.Assumptions = append(r.Assumptions, caveat)
-		}
+		r.noteCaveat(c.Scenario)
 	}
 	return r
 }

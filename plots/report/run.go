@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model/theory"
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
@@ -29,15 +30,11 @@ func Run(result *sim.Result) *Report {
 	r.sayLimit()
 	r.sayCause()
 	r.sayReclaim()
+	r.sayWhy()
 	r.addWorkloads()
 	r.addMembers()
 	r.addDetails()
-	if result.Plan.Scale > 1 {
-		r.Assumptions = append(r.Assumptions, ScaleNote(result))
-	}
-	if s.Profile.Caveat != "" {
-		r.Assumptions = append(r.Assumptions, s.Profile.Caveat+".")
-	}
+	r.noteAbout([]*sim.Result{result})
 	return r.Report
 }
 
@@ -155,6 +152,29 @@ func (r runReport) sayReclaim() {
 	describe("member", r.MemberLatency, func(s *sim.Summary) float64 { return s.ReclaimedMembers.Total }, func(s *sim.Summary) float64 { return s.End.DeadMembers })
 	if r.Latency.Lapsed() == 0 {
 		r.say("Nothing passed its deadline in %s.", human.Seconds(r.Result.Scenario.Duration.Seconds()))
+	}
+}
+
+// sayWhy explains the result by theory, where that applies.
+func (r runReport) sayWhy() {
+	predictions := theory.Explain(r.Result.Scenario)
+	for _, p := range predictions[:min(len(predictions), 2)] {
+		why := "Why"
+		if len(predictions) > 1 {
+			why += fmt.Sprint(", in database ", p.DB)
+		}
+		switch d, st := p.Drain, p.Steady; {
+		case st != nil && st.SweepSeconds > 0:
+			r.say("%s: the cycle keeps up with %s lapses a second only once %s of the keys that it meets are dead. One sweep then takes %s, and the steady state has %s dead keys (%s).",
+				why, human.Count(st.Lapsing), human.Percent(st.MetDead), human.Seconds(st.SweepSeconds), human.Count(st.DeadKeys), human.Percent(st.DeadFraction))
+		case st != nil:
+			r.say("%s: the cycle keeps up with %s lapses a second only once %s of the keys that it draws are dead, so the steady state has %s dead keys (%s).",
+				why, human.Count(st.Lapsing), human.Percent(st.MetDead), human.Count(st.DeadKeys), human.Percent(st.DeadFraction))
+		case d.SweepSeconds > 0:
+			r.say("%s: the cycle examines %s keys a second, so one sweep of %s keys takes %s.", why, human.Count(d.KeysPerSecond), human.Count(d.Keys), human.Seconds(d.SweepSeconds))
+		default:
+			r.say("%s: the cycle draws %s keys a second at random from %s, and may draw a live one again and again.", why, human.Count(d.KeysPerSecond), human.Count(d.Keys))
+		}
 	}
 }
 

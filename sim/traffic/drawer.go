@@ -66,12 +66,12 @@ func (d *Drawer) after(now engine.Millis, ttl float64) engine.Millis {
 		ttl = longest
 	}
 	deadline := now + max(1, engine.Millis(ttl+0.5))
-	if d.Jitter > 0 {
-		deadline += engine.Millis(d.Rand.Int64N(d.Jitter.Milliseconds() + 1))
-	}
 	if d.Align > 0 {
 		step := engine.MillisAt(d.Align)
 		deadline = (deadline + step - 1) / step * step
+	}
+	if d.Jitter > 0 {
+		deadline += engine.Millis(d.Rand.Int64N(d.Jitter.Milliseconds() + 1))
 	}
 	return deadline
 }

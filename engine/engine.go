@@ -95,6 +95,7 @@ func New(o Options) *Engine {
 	parts := 1
 	if e.config.ClusterEnabled {
 		e.config.Databases = 1
+		e.AddBaseMemory(e.profile.ClusterBytes)
 		if e.profile.Tables.PerSlot {
 			parts = HashSlots / max(o.Shards, 1)
 		}

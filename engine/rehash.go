@@ -69,7 +69,7 @@ func (x *index) resizeOnTick(d *dict) {
 func (x *index) rehashFor(d *dict, budget time.Duration) time.Duration {
 	costs := &x.e.profile.Costs
 	d.measureStride()
-	perBucket := float64(costs.EmptyBucket) + d.fill*float64(costs.RehashKey)
+	perBucket := float64(costs.EmptyBucket) + d.fill*float64(costs.RehashKey.At(x.keys))
 	needed := time.Duration((float64(d.old) - d.moved) * perBucket)
 	if d.keys == 0 {
 		needed = 0

@@ -147,7 +147,7 @@ func (s *Scenario) readCosts(e entry) {
 	}
 	e.read(readers{
 		"expire": atAnySize(&costs.Expire), "examine": atAnySize(&costs.Examine), "expire-field": atAnySize(&costs.ExpireField),
-		"rehash-key": one(&costs.RehashKey), "empty-bucket": one(&costs.EmptyBucket),
+		"rehash-key": atAnySize(&costs.RehashKey), "empty-bucket": one(&costs.EmptyBucket),
 		"free-member": one(&costs.FreeMember), "expire-member": one(&costs.ExpireMember), "rescan-bucket": one(&costs.RescanBucket),
 		"cycle": one(&costs.Cycle), "wakeup": one(&costs.Wakeup),
 	})

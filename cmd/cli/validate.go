@@ -96,11 +96,13 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	f.KeepRuns = true
-	if err := f.with(func(o sim.Options) (err error) { v.Result, err = sim.Run(ctx, s, o); return err }); err != nil {
+	err = f.with(func(o sim.Options) (err error) {
+		v.Result, v.Comparison, err = recording.Validate(ctx, s, v.Recordings, o)
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	v.Comparison = recording.Compare(v.Result, v.Recordings)
 	err = f.emit(ctx, findings{
 		report: v.Report, more: saved,
 		csv: file{"validation.csv", v.CSV}, json: file{"validation.json", v.JSON(report.NewStamp(version(), f.Seed))},

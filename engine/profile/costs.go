@@ -11,7 +11,7 @@ type Costs struct {
 	Expire       Scaling       // to examine and delete one dead key
 	Examine      Scaling       // to examine a key and leave it
 	ExpireField  Scaling       // Redis: to delete a dead member of a hashtable of that size
-	RehashKey    time.Duration // to move one key to a resized table
+	RehashKey    Scaling       // to move one key out of a table of that size
 	ExpireMember time.Duration // to delete a dead member of a listpack or a vector; twice this from a Valkey window
 	RescanBucket time.Duration // Valkey: to step over an emptied bucket of a hash's deadlines
 	FreeMember   time.Duration // to free one member of a deleted collection
@@ -37,4 +37,16 @@ func (s Scaling) At(keys int64) time.Duration {
 		return between(s[1], s[2], 1e6, 5e6)
 	}
 	return s[2]
+}
+
+// Times returns the costs on a machine that takes that many times as long.
+func (c Costs) Times(factor float64) Costs {
+	all := []*time.Duration{&c.ExpireMember, &c.RescanBucket, &c.FreeMember, &c.EmptyBucket, &c.Cycle}
+	for _, s := range []*Scaling{&c.Expire, &c.Examine, &c.ExpireField, &c.RehashKey} {
+		all = append(all, &s[0], &s[1], &s[2])
+	}
+	for _, cost := range all {
+		*cost = time.Duration(factor * float64(*cost))
+	}
+	return c
 }

@@ -18,6 +18,7 @@ type Profile struct {
 	Dialect     Dialect
 
 	StartupBytes int64 // used_memory with no keys and no client
+	ClusterBytes int64 // what cluster mode adds to that
 	ClientBytes  int64 // used_memory per busy client
 	CommandBytes int64 // used_memory per command that has been used, for its latency histogram
 

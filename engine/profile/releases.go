@@ -17,18 +17,19 @@ var (
 	redis50 = Profile{
 		Name: "redis-5.0", Product: "redis", Version: "5.0.14",
 		Cycle:       Cycle{Choice: RandomDraws, RepeatAtKeys: 6, TolerancePercent: 25, RehashesTTLTable: true},
-		Tables:      Tables{Bucket: ChainedEntries, ShrinkFill: 0.10, ReadsRehashTTL: true},
+		Tables:      Tables{Bucket: ChainedEntries, ShrinkFill: 0.10, ReadsRehashTTL: true, ClusterKeyBytes: 45},
 		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
 		Collections: Collections{Ziplist: true, RawCompactUsage: true, Hashtables: chainedTables(96)},
 		Costs: Costs{
-			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 780}, RehashKey: 85, FreeMember: 220, ExpireMember: 80,
+			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 780}, RehashKey: Scaling{150, 170, 240},
+			FreeMember: 220, ExpireMember: 80,
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
 		},
 		Dialect: Dialect{
 			Lacks:          slices.Concat(added62, added70, added74, added88, added812),
 			BacktickErrors: true, PeekingKeepsDead: true, ExistsIsUse: true,
 		},
-		StartupBytes: 796_000, ClientBytes: 57_800, BacklogBytes: 1 << 20,
+		StartupBytes: 796_000, ClusterBytes: 658_000, ClientBytes: 57_800, BacklogBytes: 1 << 20,
 		DynamicHz: true,
 	}
 	redis62 = redis50.next("redis-6.2", "6.2.6", func(p *Profile) {
@@ -45,13 +46,13 @@ var (
 		p.Collections = Collections{Hashtables: chainedTables(56)}
 		p.Dialect.gain(added70)
 		p.Dialect.BacktickErrors = false
-		p.StartupBytes, p.ClientBytes, p.CommandBytes = 862_456, 22_800, 24_688
+		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.CommandBytes = 862_456, 724_000, 22_800, 24_688
 	})
 	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
 		p.Cycle.Choice, p.Cycle.RehashesTTLTable = ScanOrder, false
 		p.Collections.SetListpack, p.Collections.Hashtables[Set].Bucket = true, ChainedInline
 		p.Costs.Examine = Scaling{210, 260, 260}
-		p.StartupBytes = 866_368
+		p.StartupBytes, p.ClusterBytes = 866_368, 717_000
 	})
 	redis74 = redis72.next("redis-7.4", "7.4.7", func(p *Profile) {
 		p.Cycle.StopsAtTableEnd, p.Cycle.SkipsIdleDBs, p.Cycle.PooledAvgTTL = true, true, true
@@ -61,9 +62,9 @@ var (
 		p.Members.HashTTL = true
 		p.Collections.ListpackExBytes, p.Collections.TTLHeader, p.Collections.TTLBytes = 32, 40, 18
 		p.Costs.Expire, p.Costs.Examine = Scaling{360, 750, 1240}, Scaling{260, 295, 295}
-		p.Costs.RehashKey, p.Costs.FreeMember = 170, 130
+		p.Costs.RehashKey, p.Costs.FreeMember = Scaling{210, 290, 425}, 130
 		p.Dialect.gain(added74)
-		p.StartupBytes = 948_608
+		p.StartupBytes, p.ClusterBytes = 948_608, 1_333_000
 	})
 	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
 		p.Cycle.DeletesAtEqual = true
@@ -79,9 +80,10 @@ var (
 			},
 		}
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
+		p.Costs.RehashKey = Scaling{210, 260, 295}
 		p.Dialect.gain(added88)
 		p.Dialect.FreeKeywordOrder, p.Dialect.PastSetDeletes, p.Dialect.CountsActive = true, true, true
-		p.StartupBytes, p.ClientBytes = 710_488, 2_800
+		p.StartupBytes, p.ClusterBytes, p.ClientBytes = 710_488, 1_552_000, 2_800
 	})
 	redis812 = redis88.next("redis-8.12", "8.12.0", func(p *Profile) {
 		p.Caveat = "redis-8.12 follows the source and published figures; it is not checked against a running server"
@@ -108,8 +110,8 @@ var (
 			},
 		}
 		p.Costs.Expire, p.Costs.Examine = Scaling{350, 510, 420}, Scaling{95, 180, 180}
-		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = 75, 40, 10
-		p.StartupBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_900, 10<<20
+		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = Scaling{75, 75, 75}, 40, 10
+		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_838_000, 1_900, 10<<20
 		p.Dialect.gain(added88)
 		p.Dialect.PastSetDeletes, p.Dialect.CountsPastExpire, p.Dialect.ChecksTimeFirst = true, true, true
 		p.DynamicHz, p.LazyFreeDefault = false, true

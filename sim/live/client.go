@@ -88,6 +88,9 @@ func (c *client) play(op traffic.Op, now engine.Millis) {
 		c.write(n, now, engine.Millis(op.Arg))
 	case traffic.Read:
 		c.read(n, now)
+		if c.Fill && c.p.scenario.Config.MaxMemoryBytes > 0 {
+			c.p.flush() // writes compete for memory, so a fill must not wait behind later ones
+		}
 	case traffic.Delete:
 		c.send(nil, "DEL", c.name(n, ""))
 		if c.remember(n, 0); c.SideIndex > 0 {

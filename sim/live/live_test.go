@@ -56,14 +56,16 @@ func play(t *testing.T, name, text, server string) *recording.Recording {
 }
 
 func compare(t *testing.T, text, server string, r *recording.Recording) recording.Comparison {
-	result := check(sim.Run(t.Context(), asPlayed(t, text, server), sim.Options{Seed: 1, Runs: recording.MinRuns, KeepRuns: true}))(t)
-	return recording.Compare(result, []*recording.Recording{r})
+	_, comparison, err := recording.Validate(t.Context(), asPlayed(t, text, server), []*recording.Recording{r}, sim.Options{Seed: 1})
+	return check(comparison, err)(t)
 }
 
 func mustMatch(t *testing.T, name, text, server string) *recording.Recording {
 	r := play(t, name, text, server)
 	if c := compare(t, text, server, r); !c.Matches() {
 		t.Errorf("%s\n%+v", text, c)
+	} else {
+		t.Logf("%+v", c)
 	}
 	return r
 }

@@ -266,7 +266,7 @@ func (p *player) run(from time.Duration) (*recording.Recording, error) {
 		}
 		if t == time.Duration(len(r.Rows))*s.Sample && p.err == nil {
 			var row []float64
-			row, p.err = p.sample(r.Columns)
+			row, p.err = p.sample(t, r.Columns)
 			r.Rows = append(r.Rows, row)
 		}
 		if p.err != nil {

@@ -12,8 +12,8 @@ import (
 
 var counters = []string{"expired_keys", "expired_subkeys", "evicted_keys", "rejected_writes", "keyspace_hits", "keyspace_misses", "expire_cycle_cpu_ms"}
 
-// sample reads one row from the servers.
-func (p *player) sample(columns []string) ([]float64, error) {
+// sample reads the row that is due at a time.
+func (p *player) sample(due time.Duration, columns []string) ([]float64, error) {
 	fields, err := p.primary.Fields(p.ctx)
 	if err != nil {
 		return nil, err
@@ -28,6 +28,10 @@ func (p *player) sample(columns []string) ([]float64, error) {
 		"time_s": math.Round(100*since.Seconds()) / 100, "dbsize": keysIn(fields), "rejected_writes": float64(p.rejected),
 	}
 	if p.knowsDead {
+		// A sample that falls on a cohort's very deadline is always a moment late, and must not see it dead.
+		if since-due < tolerableLag {
+			since = due
+		}
 		values["dead_keys"] = max(0, values["dbsize"]-p.liveKeys(p.zero+engine.Millis(since.Milliseconds())))
 	}
 	if p.replica != nil {

@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"context"
 	"math"
 	"slices"
 	"strings"
@@ -40,14 +41,17 @@ type Verdict uint8
 const (
 	WithinTolerance Verdict = iota
 	WithinChance            // past the tolerance, but runs differ among themselves by as much
+	WithinCPUSpeed          // bound by CPU, and between what a machine half and twice as fast would do
 	Mismatch
 )
 
-func (v Verdict) String() string { return [...]string{"match", "match (chance)", "MISMATCH"}[v] }
+func (v Verdict) String() string {
+	return [...]string{"match", "match (chance)", "match (CPU speed)", "MISMATCH"}[v]
+}
 
 // MarshalText names the verdict in JSON.
 func (v Verdict) MarshalText() ([]byte, error) {
-	return []byte([...]string{"match", "chance", "mismatch"}[v]), nil
+	return []byte([...]string{"match", "chance", "cpu-speed", "mismatch"}[v]), nil
 }
 
 // A ColumnError is how far one simulated column is from the real one, in its worst window.
@@ -97,33 +101,63 @@ func (r *Recording) Fits(s *model.Scenario) error {
 	return nil
 }
 
-// Compare judges a result, made with KeepRuns, against recordings that fit its scenario.
-// docs/accuracy.md states the rule.
-func Compare(result *sim.Result, recordings []*Recording) Comparison {
+// Validate simulates a scenario and judges it against recordings that fit it. docs/accuracy.md
+// states the rule.
+func Validate(ctx context.Context, s *model.Scenario, recordings []*Recording, o sim.Options) (*sim.Result, Comparison, error) {
+	o.KeepRuns, o.Runs = true, max(o.Runs, MinRuns)
+	result, err := sim.Run(ctx, s, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	comparison := compare(recordings, result, nil)
+	if comparison.Matches() || result.Summary.Mean.End.TimeCapCount < 1 {
+		return result, comparison, nil
+	}
+	faster, slower := *s, *s
+	faster.Profile.Costs, slower.Profile.Costs = s.Profile.Costs.Times(0.5), s.Profile.Costs.Times(2)
+	o.Runs = MinRuns / 4
+	others, err := sim.RunAll(ctx, []*model.Scenario{&faster, &slower}, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	return result, compare(recordings, result, others), nil
+}
+
+// compare judges a result. The others, if any, are the same on faster and slower machines.
+func compare(recordings []*Recording, result *sim.Result, others []*sim.Result) Comparison {
 	var comparison Comparison
 	for _, t := range tolerances {
-		var real, simulated [][]float64
-		for _, r := range recordings {
-			if column := r.Column(t.column); column != nil {
-				real = append(real, column)
-			}
-		}
-		if len(real) == 0 {
+		real := columns(recordings, t.column)
+		if real == nil {
 			continue
 		}
+		var simulated, elsewhere [][]float64
 		for _, samples := range result.EachRun {
 			simulated = append(simulated, sim.Column(samples, t.column))
 		}
-		if e := t.judge(WindowMeans(real), WindowMeans(simulated)); e.Real != 0 || e.Simulated != 0 {
+		for _, other := range others {
+			elsewhere = append(elsewhere, sim.Column(other.Samples.Mean, t.column))
+		}
+		if e := t.judge(windowMeans(real), windowMeans(simulated), windowMeans(elsewhere)); e.Real != 0 || e.Simulated != 0 {
 			comparison = append(comparison, e)
 		}
 	}
 	return comparison
 }
 
-// WindowMeans returns, for each of four windows, each run's mean in it. The first 5% of the
+// columns returns one column from each recording that has it.
+func columns(recordings []*Recording, name string) (found [][]float64) {
+	for _, r := range recordings {
+		if column := r.Column(name); column != nil {
+			found = append(found, column)
+		}
+	}
+	return found
+}
+
+// windowMeans returns, for each of four windows, each run's mean in it. The first 5% of the
 // samples are left out, as one may fall on a cohort's very deadline.
-func WindowMeans(runs [][]float64) (means [windows][]float64) {
+func windowMeans(runs [][]float64) (means [windows][]float64) {
 	for _, run := range runs {
 		run = run[(len(run)+19)/20:]
 		for w := range means {
@@ -133,7 +167,7 @@ func WindowMeans(runs [][]float64) (means [windows][]float64) {
 	return means
 }
 
-func (t tolerance) judge(real, simulated [windows][]float64) ColumnError {
+func (t tolerance) judge(real, simulated, elsewhere [windows][]float64) ColumnError {
 	largest := 0.0
 	for _, runs := range real {
 		largest = max(largest, stat.Mean(runs, nil))
@@ -145,10 +179,13 @@ func (t tolerance) judge(real, simulated [windows][]float64) ColumnError {
 		e.Simulated, spread = stat.MeanStdDev(simulated[w], nil)
 		difference := math.Abs(e.Simulated - e.Real)
 		chance := 3 * spread * math.Sqrt(1/float64(len(real[w]))+1/float64(len(simulated[w])))
+		allowed, band := max(t.share*largest, t.amount), append(elsewhere[w], e.Simulated)
 		switch {
-		case difference <= max(t.share*largest, t.amount):
+		case difference <= allowed:
 		case difference < chance && largest > 0:
 			e.Verdict = WithinChance
+		case e.Real >= slices.Min(band)-allowed && e.Real <= slices.Max(band)+allowed:
+			e.Verdict = WithinCPUSpeed
 		default:
 			e.Verdict = Mismatch
 		}

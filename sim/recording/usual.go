@@ -16,17 +16,12 @@ func UsualError(result *sim.Result, recordings []*Recording) float64 {
 	for i, s := range result.Samples.Mean {
 		estimate[i] = s.UsedMemory - s.DeadBytes
 	}
-	var real [][]float64
-	for _, r := range recordings {
-		if column := r.Column("used_memory"); column != nil {
-			real = append(real, column)
-		}
-	}
+	real := columns(recordings, "used_memory")
 	if real == nil {
 		return 0
 	}
-	worst, largest, estimated := 0.0, 0.0, WindowMeans([][]float64{estimate})
-	for w, runs := range WindowMeans(real) {
+	worst, largest, estimated := 0.0, 0.0, windowMeans([][]float64{estimate})
+	for w, runs := range windowMeans(real) {
 		mean := stat.Mean(runs, nil)
 		worst, largest = max(worst, math.Abs(mean-estimated[w][0])), max(largest, mean)
 	}

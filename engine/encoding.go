@@ -95,18 +95,23 @@ func (d *dict) follow(rules *profile.Tables, keys int64) {
 }
 
 func (c *Collection) size() profile.Size {
-	layout := &c.db.e.profile.Collections
 	if c.Compact() {
-		return layout.CompactSize(&c.contents)
+		return c.db.e.profile.Collections.CompactSize(&c.contents)
 	}
-	size := layout.HashtableSize(&c.contents, c.rules().Bucket.ArrayBytes(c.table.buckets+c.table.old), c.table.bytes)
-	switch withTTL := c.contents.WithTTL; {
-	case withTTL == 0:
-	case c.db.e.profile.Members.Sampled:
-		index := profile.SampledIndexBytes(withTTL, c.ttlTable.bytes)
+	return c.db.e.hashtableSize(&c.contents, &c.table, &c.ttlTable, c.latest-Millis(c.order.lowest().rank))
+}
+
+// hashtableSize is given the members' table, Valkey's table of those with a TTL, and the time from
+// the first deadline to the last.
+func (e *Engine) hashtableSize(of *profile.Contents, table, ttlTable *dict, span Millis) profile.Size {
+	size := e.profile.Collections.HashtableSize(of, e.memberRules[of.Kind].Bucket.ArrayBytes(table.buckets+table.old), table.bytes)
+	switch {
+	case of.WithTTL == 0:
+	case e.profile.Members.Sampled:
+		index := e.profile.Collections.SampledIndexBytes(of.WithTTL, ttlTable.bytes)
 		size.Used, size.Usage = size.Used+index, size.Usage+index
 	default:
-		size.Used += profile.OrderedIndexBytes(withTTL, int64(c.latest)-c.order.lowest().rank)
+		size.Used += profile.OrderedIndexBytes(of.WithTTL, int64(span))
 	}
 	return size
 }

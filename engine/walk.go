@@ -123,10 +123,14 @@ func (w *walk) throughPart(x *index, width, start, cursor, stop slots.Pos) slots
 // run some numbers lie past the end, and ok is false.
 func (x *index) interval(i uint64, buckets, scale int64) (from, to slots.Pos, ok bool) {
 	width := x.width(buckets, scale)
-	digits := max(0, bits.Len64(uint64(buckets))-bits.Len64(uint64(scale)))
-	rank := bits.Reverse64(i) >> (64 - digits)
+	rank := bits.Reverse64(i) >> (64 - bucketDigits(buckets, scale))
 	from = slots.Pos(rank) * width
 	return from, min(from+width, end), from < end
+}
+
+// bucketDigits returns how many binary digits a bucket's number has.
+func bucketDigits(buckets, scale int64) int {
+	return max(0, bits.Len64(uint64(buckets))-bits.Len64(uint64(scale)))
 }
 
 // movedAt reports whether the rehash has passed the old bucket that pos hashes to.

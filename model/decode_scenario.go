@@ -54,7 +54,10 @@ func (doc *Document) decode(d *decoder) *Scenario {
 			s.readers()[name](root.child(name, n))
 		}
 	}
-	root.read(s.readers(), "duration", "workloads")
+	root.read(s.readers(), "workloads")
+	if d.err == nil {
+		s.checkDuration(root)
+	}
 	if d.err == nil {
 		s.check(root)
 	}
@@ -69,7 +72,9 @@ func (s *Scenario) readers() readers {
 		"timeline":     func(entry) {},
 		"config":       s.readConfig,
 		"costs":        s.readCosts,
+		"allocator":    func(e entry) { s.Profile.UseAllocator(profile.Allocator(e.choice(profile.Allocators))) },
 		"duration":     func(e entry) { s.Duration = e.instant(time.Millisecond) },
+		"run-on":       func(e entry) { s.runOn = e.instant(0) },
 		"sample":       func(e entry) { s.Sample = e.instant(time.Millisecond) },
 		"time-of-day":  func(e entry) { s.TimeOfDay = e.timeOfDay() },
 		"steady-start": func(e entry) { s.SteadyStart = e.yesNo() },
@@ -155,13 +160,17 @@ func (s *Scenario) readCosts(e entry) {
 
 func (s *Scenario) readDB(e entry) int {
 	db := int(e.count(0, 1<<31))
+	s.checkDB(e, db)
+	return db
+}
+
+func (s *Scenario) checkDB(e entry, db int) {
 	switch {
 	case db > 0 && (s.Config.ClusterEnabled || s.Source.root.get("shards") != nil):
 		e.fail("a cluster has only database 0")
 	case db >= s.Config.Databases:
-		e.fail("the server has databases 0 to %d; use one of those, or raise databases under config", s.Config.Databases-1)
+		e.fail("the server has databases 0 to %d, and not %d; use one of those, or raise databases under config", s.Config.Databases-1, db)
 	}
-	return db
 }
 
 func (s *Scenario) readScan(e entry) {

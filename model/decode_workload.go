@@ -42,6 +42,11 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 		"fill":    func(e entry) { w.Fill = e.yesNo() },
 		"sliding": func(e entry) { w.Sliding = e.yesNo() },
 
+		"at-start": func(entry) {}, // read once the TTLs are known
+		"trace":    func(e entry) { w.replay().Trace = opened(s, e, Files.Trace) },
+		"dump":     func(e entry) { w.replay().Dump = opened(s, e, Files.Dump) },
+		"rate":     func(e entry) { w.replay().Rate = e.rate() },
+
 		"start":  func(e entry) { w.Pace.Start = e.instant(0) },
 		"stop":   func(e entry) { w.Pace.Stop = e.instant(0) },
 		"daily":  func(e entry) { w.Pace.readDaily(e, s.TimeOfDay) },
@@ -69,8 +74,16 @@ func (s *Scenario) readWorkload(e entry) {
 	}
 	if e.d.err == nil {
 		e.name = "workload " + strconv.Quote(w.Name)
-		s.checkWorkload(e, &w)
-		s.checkMembers(e, &w)
+		s.checkName(e, &w)
+		if w.Replay != nil {
+			s.checkReplay(e, &w)
+		} else {
+			s.checkWorkload(e, &w)
+			s.checkMembers(e, &w)
+		}
+	}
+	if n := e.get("at-start"); n != nil && e.d.err == nil {
+		s.readAtStart(e.child("at-start", n), &w)
 	}
 	if w.Value == nil {
 		w.Value = dist.Fixed(0)
@@ -78,15 +91,19 @@ func (s *Scenario) readWorkload(e entry) {
 	s.Workloads = append(s.Workloads, w)
 }
 
-func (s *Scenario) checkWorkload(e entry, w *Workload) {
-	sameName := func(other Workload) bool { return strings.EqualFold(other.Name, w.Name) }
-	hasTTL := w.TTL != dist.Dist(dist.None)
-	timeline := s.Source.root.get("timeline") != nil // may yet give it traffic or a TTL
+func (s *Scenario) checkName(e entry, w *Workload) {
 	switch {
 	case utf8.RuneCountInString(w.Name) > maxNameLen || strings.ContainsFunc(w.Name, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		e.failField("name", "use at most %d printable characters", maxNameLen)
-	case slices.ContainsFunc(s.Workloads, sameName):
+	case slices.ContainsFunc(s.Workloads, func(other Workload) bool { return strings.EqualFold(other.Name, w.Name) }):
 		e.failField("name", "another workload is called %q; rename one", w.Name)
+	}
+}
+
+func (s *Scenario) checkWorkload(e entry, w *Workload) {
+	hasTTL := w.TTL != dist.Dist(dist.None)
+	timeline := s.Source.root.get("timeline") != nil // may yet give it traffic or a TTL
+	switch {
 	case w.Value == nil && w.Type != profile.Set:
 		e.fail(`add "value", the size of each value in bytes`)
 	case w.Zipf > 0 && w.Keys == 0:
@@ -103,7 +120,7 @@ func (s *Scenario) checkWorkload(e entry, w *Workload) {
 		e.fail(`there are no keys to pick among; add "keys", "preload" or "writes"`)
 	case e.get("preload") == nil && e.get("writes") == nil && !w.Fill && e.get("member-writes") == nil && w.Reads == 0 && !timeline:
 		e.fail(`nothing writes its keys; add "preload" or "writes"`)
-	case s.Source.root.get("steady-start") != nil && s.steady(e) && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 &&
+	case s.steady(e) && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 &&
 		math.IsInf(dist.Mean(w.TTL), 1) && math.IsInf(dist.Mean(w.MemberTTL), 1):
 		e.fail(`new keys without a TTL pile up for ever, so there is no steady state; add "ttl" or "keys", or remove steady-start`)
 	}
@@ -113,7 +130,36 @@ func (s *Scenario) checkWorkload(e entry, w *Workload) {
 }
 
 func (s *Scenario) steady(e entry) bool {
-	return e.child("steady-start", s.Source.root.get("steady-start")).yesNo()
+	n := s.Source.root.get("steady-start")
+	return n != nil && e.child("steady-start", n).yesNo()
+}
+
+func (s *Scenario) readAtStart(e entry, w *Workload) {
+	start := &w.AtStart
+	timeLeft := func(to *dist.Dist, written dist.Dist) func(entry) {
+		return func(e entry) {
+			if strings.EqualFold(e.text, "steady") {
+				*to = dist.Residual(written)
+			} else {
+				*to = e.ttl()
+			}
+		}
+	}
+	e.read(readers{
+		"ttl": timeLeft(&start.TTL, w.TTL), "member-ttl": timeLeft(&start.MemberTTL, w.MemberTTL),
+		"dead":     func(e entry) { start.Dead = e.count(0, MaxKeys) },
+		"dead-for": func(e entry) { start.DeadFor = e.instant(0) },
+		"sweep":    func(e entry) { start.Sweep = e.instant(0) },
+	})
+	switch {
+	case s.steady(e):
+		e.fail("steady-start decides how keys stand at time 0; remove one of the two")
+	case start.Dead > 0 && w.Type != profile.String:
+		e.failField("dead", "only string keys can start dead; put them in a workload of their own")
+	case start.MemberTTL != nil && !w.HasMemberTTL():
+		e.failField("member-ttl", `add "member-ttl" to the workload too`)
+	}
+	start.Sweep = max(start.Sweep, start.DeadFor, time.Millisecond)
 }
 
 func (s *Scenario) checkMembers(e entry, w *Workload) {

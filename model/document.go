@@ -24,9 +24,9 @@ const (
 // A Document is a scenario as it was written, plus any overrides. It is never changed: With
 // returns a new one.
 type Document struct {
-	Name string // the file or example
-	Dir  string // where the files that it names are; empty if it may name none
-	root *node
+	Name  string // the file or example
+	Files Files  // nil if it may name none
+	root  *node
 }
 
 // Title returns the name without any folders.

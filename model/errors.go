@@ -11,7 +11,10 @@ import (
 type InputError struct {
 	Where   string // "file:line", a flag, or empty
 	Problem string
+	Cause   error // may be nil
 }
+
+func (e *InputError) Unwrap() error { return e.Cause }
 
 func (e *InputError) Error() string {
 	if e.Where == "" {
@@ -22,7 +25,7 @@ func (e *InputError) Error() string {
 
 // Errorf returns an InputError.
 func Errorf(where, format string, args ...any) error {
-	return &InputError{where, fmt.Sprintf(format, args...)}
+	return &InputError{Where: where, Problem: fmt.Sprintf(format, args...)}
 }
 
 // Suggest returns "did you mean ...?" if one of the choices is close to word, or else lists them.

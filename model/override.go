@@ -63,7 +63,7 @@ func (d *Document) set(path string, value *node) (*Document, error) {
 		return nil, err
 	}
 	root, err := d.root.with(steps, value)
-	return &Document{Name: d.Name, Dir: d.Dir, root: root}, err
+	return &Document{Name: d.Name, Files: d.Files, root: root}, err
 }
 
 var bracketsToDots = strings.NewReplacer("[", ".", "]", "")

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model/dist"
@@ -26,6 +27,8 @@ type Scenario struct {
 	Duration, Sample time.Duration
 	TimeOfDay        time.Duration
 	SteadyStart      bool
+	Epoch            engine.Millis // the clock at time 0, if a trace or a dump decides it
+	runOn            time.Duration
 
 	Clients  int
 	LoopRate float64 // event loop turns a second; negative means one for each command
@@ -59,6 +62,8 @@ type Workload struct {
 	Writes, Reads, Deletes float64
 	Fill, Sliding          bool
 	Pace                   Pace
+	AtStart                AtStart
+	Replay                 *Replay // instead of generated traffic
 
 	Members                   int64
 	Member                    Pattern
@@ -66,6 +71,27 @@ type Workload struct {
 	MemberPool                int64
 	MemberWrites, MemberReads float64
 	SideIndex                 time.Duration // between cleanups; 0 for native member TTLs
+}
+
+// AtStart is how a workload's keys stand at time 0, where that differs from freshly written.
+type AtStart struct {
+	TTL, MemberTTL dist.Dist // the time left; nil means as for a write
+
+	Dead    int64         // keys, beside those preloaded
+	DeadFor time.Duration // the longest that one has been dead
+	Sweep   time.Duration // how long the cycle has been taking to get round
+}
+
+// AsPreloaded returns the workload with the TTLs that its preloaded keys have.
+func (w *Workload) AsPreloaded() *Workload {
+	loaded := *w
+	if w.AtStart.TTL != nil {
+		loaded.TTL, loaded.Jitter, loaded.Align = w.AtStart.TTL, 0, 0
+	}
+	if w.AtStart.MemberTTL != nil {
+		loaded.MemberTTL, loaded.Jitter, loaded.Align = w.AtStart.MemberTTL, 0, 0
+	}
+	return &loaded
 }
 
 // Requests returns the workload's requests a second, before its Pace.
@@ -120,10 +146,10 @@ func (s *Scenario) Phases() []Phase {
 // Rows returns the number of samples.
 func (s *Scenario) Rows() int { return int(s.Duration/s.Sample) + 1 }
 
-// HasMembers reports whether any workload holds collections.
+// HasMembers reports whether any workload may hold collections.
 func (s *Scenario) HasMembers() bool {
 	for i := range s.Workloads {
-		if s.Workloads[i].Type != profile.String {
+		if w := &s.Workloads[i]; w.Type != profile.String || w.Replay != nil && (w.Replay.Commands() || w.Replay.Dump != nil && w.Replay.Dump.Collections > 0) {
 			return true
 		}
 	}

@@ -2,47 +2,42 @@ package sim
 
 import (
 	"iter"
-
-	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
-// A source fills a buffer with the next requests, and returns none at the end.
-type source interface {
-	Next(buf []traffic.Op) []traffic.Op
-}
-
-// blocks yields a source's requests a block at a time. With ahead, another core makes them
-// meanwhile; requests never depend on the answers, so that changes nothing.
-func blocks(s source, ahead bool) iter.Seq[[]traffic.Op] {
-	return func(yield func([]traffic.Op) bool) {
+// blocks yields requests a block at a time. Next fills a buffer with them, and returns none at
+// the end. With ahead, another core makes them meanwhile; requests never depend on the answers,
+// so that changes nothing.
+func blocks[T any](next func(buf []T) []T, ahead bool) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
 		if !ahead {
-			buf := make([]traffic.Op, 512)
-			for ops := s.Next(buf); len(ops) > 0 && yield(ops); {
-				ops = s.Next(buf)
+			buf := make([]T, 512)
+			for block := next(buf); len(block) > 0 && yield(block); {
+				block = next(buf)
 			}
 			return
 		}
-		const buffers, opsEach = 4, 32768
-		empty, full := make(chan []traffic.Op, buffers), make(chan []traffic.Op, buffers)
+		const buffers, each = 4, 32768
+		empty, full := make(chan []T, buffers), make(chan []T, buffers)
 		for range buffers {
-			empty <- make([]traffic.Op, opsEach)
+			empty <- make([]T, each)
 		}
-		defer close(empty)
 		go func() {
 			defer close(full)
 			for buf := range empty {
-				ops := s.Next(buf[:opsEach])
-				if len(ops) == 0 {
+				block := next(buf[:each])
+				if len(block) == 0 {
 					return
 				}
-				full <- ops
+				full <- block
 			}
 		}()
-		for ops := range full {
-			if !yield(ops) {
-				return
+		for block := range full {
+			if !yield(block) {
+				break
 			}
-			empty <- ops
+			empty <- block
+		}
+		for close(empty); len(<-full) > 0; { // wait for next to be let go of
 		}
 	}
 }

@@ -98,7 +98,7 @@ func watchRun(t *testing.T, s *model.Scenario, scale int64, seed uint64) error {
 		return nil
 	}
 	loaded := false
-	for ops := range blocks(traffic.New(s, traffic.Options{Seed: traffic.Seed{Base: seed}, Strides: plan.Strides}), false) {
+	for ops := range blocks(traffic.New(s, traffic.Options{Seed: traffic.Seed{Base: seed}, Strides: plan.Strides}).Next, false) {
 		for i, op := range ops {
 			if loaded {
 				if err := look(op.At); err != nil {

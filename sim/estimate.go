@@ -15,11 +15,14 @@ const (
 	workPerTick       = 0.7
 	workPerRound      = 1.5
 	workPerCollection = 3
+	workPerRow        = 2
+	workPerCommand    = 10
 
 	bytesPerKey        = 44
 	bytesPerStamp      = 22
 	bytesPerCollection = 1300
 	bytesPerMember     = 80
+	bytesPerName       = 200
 
 	maxWarmup = 60 * model.Day
 )
@@ -39,6 +42,7 @@ type workloadEstimate struct {
 	written     float64 // keys, over the run
 	swept       float64 // keys that the active cycle samples
 	lapsing     float64 // of those, how many reach their deadline a second, at most
+	whole       bool    // it cannot be sampled
 }
 
 type dbEstimate struct {
@@ -83,7 +87,11 @@ func (e *estimates) db(number int) *dbEstimate {
 func (e *estimates) measure() {
 	s := e.scenario
 	for i := range e.workloads {
-		e.workloads[i] = e.measureWorkload(i)
+		if replay := s.Workloads[i].Replay; replay != nil {
+			e.workloads[i] = measureReplay(replay)
+		} else {
+			e.workloads[i] = e.measureWorkload(i)
+		}
 	}
 	for _, db := range e.dbs {
 		var swept, lapsing float64
@@ -125,7 +133,7 @@ func (e *estimates) capAtMaxMemory() {
 		limit = max(limit, phase.Config.MaxMemoryBytes)
 	}
 	for i := range e.workloads {
-		if w := &e.scenario.Workloads[i]; w.Type == profile.String {
+		if w := &e.scenario.Workloads[i]; w.Type == profile.String && w.Replay == nil {
 			most := float64(limit) / (40 + dist.Mean(w.Value))
 			e.workloads[i].bytes = min(e.workloads[i].bytes, most*(bytesPerKey+bytesPerStamp))
 		}
@@ -136,7 +144,7 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 	s := e.scenario
 	var out workloadEstimate
 	first := &s.Workloads[i]
-	loaded := float64(first.Preload)
+	loaded := float64(first.Preload + first.AtStart.Dead)
 	for _, event := range s.Timeline {
 		for _, load := range event.Loads {
 			if load.Workload == i {
@@ -195,6 +203,9 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 			out.keys = max(loaded, float64(first.Keys))
 		}
 	}
+	if first.AtStart.TTL != nil || first.AtStart.Dead > 0 {
+		withTTL = 1
+	}
 	out.swept = out.keys * withTTL
 	out.work += loaded * eachWrite
 	if s.SteadyStart {
@@ -213,6 +224,29 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 		}
 		out.bytes += held
 	}
+	return out
+}
+
+func measureReplay(r *model.Replay) (out workloadEstimate) {
+	each := float64(bytesPerKey + bytesPerStamp)
+	if out.whole = r.Commands(); out.whole { // one command may name several keys
+		each += bytesPerName
+	}
+	if t := r.Trace; t != nil {
+		seconds := max(1, (r.To - r.From).Seconds())
+		out.keys, out.written, out.lapsing = min(t.Keys, 2*t.TTLSeconds/seconds), t.Keys, float64(t.TimedWrites)/seconds
+		if out.work = workPerRow * float64(t.Requests); t.Commands {
+			out.work = workPerCommand * float64(t.Requests)
+			out.bytes = float64(t.CommandBytes) * out.keys / float64(t.Requests)
+		}
+	}
+	if d := r.Dump; d != nil {
+		out.keys, out.written = out.keys+float64(d.Keys), out.written+float64(d.Keys)
+		out.work += workPerRow * float64(d.Keys+d.Members)
+		out.bytes += float64(d.Collections*bytesPerCollection + d.Members*(bytesPerMember+bytesPerName/2))
+	}
+	out.keys = max(out.keys, 1)
+	out.swept, out.bytes = out.keys, out.bytes+out.keys*each
 	return out
 }
 

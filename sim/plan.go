@@ -95,7 +95,7 @@ func (e *estimates) plan(scale int64, fullWork float64) Plan {
 		w := e.workloads[i]
 		cheap := rank < len(order)-1 && wholeWork+w.work <= fullWork*scaledWorkShare/4
 		p.Strides[i] = scale
-		if w.keys < 10*float64(scale) || cheap && w.keys < fewKeys*float64(scale) {
+		if w.whole || w.keys < 10*float64(scale) || cheap && w.keys < fewKeys*float64(scale) {
 			p.Strides[i] = 1
 			wholeWork += w.work
 		}

@@ -19,7 +19,8 @@ type player struct {
 	zero       time.Duration
 	clients    []client // one for each workload, whose index is its class
 	cursors    []uint64 // one for each scan
-	requests   float64  // a second, just now
+	requests   float64  // generated a second, just now
+	traced     float64  // and replayed
 	hasMembers bool
 
 	keys      [prefetchOps]engine.Key
@@ -52,6 +53,7 @@ type requestCounts struct {
 	memberWrites, memberReads int64
 	memberHits                int64
 	cleanupCommands           int64
+	unmodelled                map[string]int64
 }
 
 // newPlayer starts a server. Of the options, only the observers need be set.
@@ -73,6 +75,9 @@ func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options
 		p.e.AddBaseMemory(s.Config.BacklogBytes + s.Profile.ClientBytes)
 	}
 	p.adopt(s)
+	for i := range p.clients {
+		p.clients[i].Adopt(s.Workloads[i].AsPreloaded())
+	}
 	return p
 }
 
@@ -110,7 +115,7 @@ func (p *player) setLoopRate() {
 	if p.scenario.LoopRate >= 0 {
 		p.e.SetLoopRate(p.scenario.LoopRate)
 	} else {
-		p.e.SetLoopRate(p.requests)
+		p.e.SetLoopRate(p.requests + p.traced)
 	}
 }
 
@@ -177,7 +182,7 @@ func (p *player) playOther(op *traffic.Op) {
 		p.requests = float64(op.Arg) / 1000
 		p.setLoopRate()
 	case traffic.Loaded:
-		p.e.Settle()
+		p.endPreload()
 	case traffic.Event:
 		event := p.timeline[op.Index]
 		if event.Then != nil {
@@ -190,16 +195,31 @@ func (p *player) playOther(op *traffic.Op) {
 	}
 }
 
+func (p *player) endPreload() {
+	p.e.Settle()
+	for i := range p.clients {
+		c := &p.clients[i]
+		c.Adopt(&p.scenario.Workloads[i])
+		if c.AtStart.Dead > 0 && c.Keys == 0 && c.Requests() == c.Writes { // nobody will ask for them again
+			c.db.PlaceDead(c.class, engine.MillisAt(c.AtStart.Sweep))
+		}
+	}
+}
+
 // admitted is the memory check before a write.
 func (c *client) admitted() bool {
 	if c.e.MakeRoom() {
 		return true
 	}
+	c.reject()
+	return false
+}
+
+func (c *client) reject() {
 	c.counts.rejected += c.stride
 	if c.p.onReject != nil {
 		c.p.onReject(c.stride)
 	}
-	return false
 }
 
 // write writes key number n, with TTLs that count from a given moment.

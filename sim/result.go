@@ -149,6 +149,9 @@ type Traffic struct {
 	CommandsPerRead    float64 `json:"commands_per_member_read"`
 	RoundTripsPerRead  float64 `json:"round_trips_per_member_read"`
 	CleanupCommands    float64 `json:"cleanup_commands"`
+
+	// Unmodelled counts, by name, the requests of a trace that were passed over in the first run.
+	Unmodelled map[string]int64 `json:"unmodelled_commands,omitempty"`
 }
 
 // Columns returns the names of a sample's numbers: the server's, then each workload's as name[workload].

@@ -17,6 +17,7 @@ type run struct {
 	start    *model.Scenario
 	plan     Plan
 	ledger   *ledger
+	replay   *replay // may be nil
 	progress func(work float64)
 
 	samples []Sample
@@ -51,6 +52,26 @@ func newRun(ctx context.Context, s *model.Scenario, plan Plan, seed traffic.Seed
 		r.nextMirror = -s.Replica.Delay
 	}
 	return r
+}
+
+// playOut plays the whole scenario. With ahead, another core makes the requests.
+func (r *run) playOut(seed traffic.Seed, ahead bool) (outcome, error) {
+	for i := range r.clients {
+		if c := &r.clients[i]; c.Replay != nil {
+			var err error
+			if r.replay, err = startReplay(r.ctx, c, ahead); err != nil {
+				return outcome{}, err
+			}
+			defer r.replay.stop()
+		}
+	}
+	requests := traffic.New(r.start, traffic.Options{Seed: seed, Warmup: r.plan.Warmup, Strides: r.plan.Strides})
+	for ops := range blocks(requests.Next, ahead) {
+		if err := r.playAll(ops); err != nil {
+			return outcome{}, err
+		}
+	}
+	return r.finish()
 }
 
 // playAll plays a block of requests.
@@ -88,7 +109,7 @@ func (r *run) playAll(ops []traffic.Op) error {
 }
 
 func (r *run) planStop() {
-	r.nextStop = max(-r.plan.Warmup, min(r.nextSample, r.nextMirror, r.nextPause))
+	r.nextStop = max(-r.plan.Warmup, min(r.nextSample, r.nextMirror, r.nextPause, r.replay.nextAt()))
 }
 
 // stopsThrough makes every stop up to and including t.
@@ -105,6 +126,11 @@ func (r *run) stopsThrough(t time.Duration) error {
 			r.samples = append(r.samples, r.observe(len(r.samples)))
 			r.ledger.taken++
 			r.nextSample += r.start.Sample
+		case r.nextPause > r.nextStop:
+			played, err := r.replay.playBefore(min(t+1, r.nextSample, r.nextMirror, r.nextPause))
+			if r.progress(workPerRow * float64(played)); err != nil {
+				return err
+			}
 		default:
 			r.nextPause += pauseEvery
 			r.progress(r.plan.idleWork * pauseEvery.Seconds())
@@ -217,7 +243,7 @@ func (c *client) traffic() Traffic {
 		MemberWrites: float64(c.counts.memberWrites), MemberReads: float64(c.counts.memberReads),
 		MemberHits: float64(c.counts.memberHits), CleanupCommands: float64(c.counts.cleanupCommands),
 	}
-	if c.Type == profile.String {
+	if t.Unmodelled = c.counts.unmodelled; c.Type == profile.String {
 		return t
 	}
 	// The two commands of a write can share a round trip. A read waits for one answer to ask the next.

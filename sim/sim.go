@@ -114,14 +114,7 @@ func newJob(s *model.Scenario, plan Plan, o Options) *job {
 func (j *job) run(ctx context.Context, number int, spareCore bool, progress func(float64)) error {
 	s, plan := j.result.Scenario, j.result.Plan
 	seed := traffic.Seed{Base: j.result.Seed, Run: uint64(number)}
-	r := newRun(ctx, s, plan, seed, progress)
-	requests := traffic.New(s, traffic.Options{Seed: seed, Warmup: plan.Warmup, Strides: plan.Strides})
-	for ops := range blocks(requests, spareCore && plan.Work > 1e6) {
-		if err := r.playAll(ops); err != nil {
-			return err
-		}
-	}
-	o, err := r.finish()
+	o, err := newRun(ctx, s, plan, seed, progress).playOut(seed, spareCore && plan.Work > 1e6)
 	if err != nil {
 		return err
 	}

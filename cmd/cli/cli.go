@@ -65,7 +65,8 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), validateCommand(), shellCommand(), serveCommand(), examplesCommand())
+	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), replayCommand(),
+		validateCommand(), shellCommand(), serveCommand(), examplesCommand())
 	return root
 }
 

@@ -99,7 +99,7 @@ func (f *curveFlags) run(ctx context.Context) error {
 func (f *curveFlags) curves() ([]sim.Curve, error) {
 	kind := map[string]profile.Kind{"hash": profile.Hash, "set": profile.Set}[f.kind]
 	servers, hzs := splitList(f.servers...), splitList(f.hzs...)
-	if err := f.onlySettings("clients", "event-loop", "shards", "costs"); err != nil {
+	if err := f.onlySettings("clients", "event-loop", "shards", "costs", "allocator"); err != nil {
 		return nil, err
 	}
 	if servers == nil {

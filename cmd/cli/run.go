@@ -42,7 +42,7 @@ func runCommand() *cobra.Command {
   ttlsim run oom --assert "rejected-writes=0"`,
 		Args: needs(1, 1, "one scenario file or example, as in: ttlsim run needle"),
 		RunE: func(c *cobra.Command, args []string) error {
-			s, err := f.load(args[0])
+			s, err := f.load(c.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -75,8 +75,8 @@ func (f *runFlags) run(ctx context.Context, s *model.Scenario) error {
 	if err := f.with(func(o sim.Options) (err error) { result, err = sim.Run(ctx, s, o); return err }); err != nil {
 		return err
 	}
-	if result.Plan.Scale > 1 && f.format == "csv" {
-		note("%s", report.ScaleNote(result))
+	if f.format == "csv" { // which has no room for them
+		noteOnce(report.Caveats(result)...)
 	}
 	err = f.emit(ctx, findings{
 		report: func() *report.Report { return report.Run(result) },

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/examples"
+	"github.com/ttlsim/ttlsim/model/files"
 )
 
 // overrides is the flags that change a scenario.
@@ -65,8 +67,8 @@ func (o *overrides) onlySettings(fields ...string) error {
 }
 
 // load reads a scenario and applies the flags.
-func (o *overrides) load(name string) (*model.Scenario, error) {
-	doc, err := readDocument(name)
+func (o *overrides) load(ctx context.Context, name string) (*model.Scenario, error) {
+	doc, err := readDocument(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -98,39 +100,27 @@ func noteOnce(notes ...string) {
 }
 
 // readDocument reads a file, standard input ("-") or an embedded example.
-func readDocument(name string) (*model.Document, error) {
+func readDocument(ctx context.Context, name string) (*model.Document, error) {
 	if example, ok := examples.Find(name); ok && !strings.Contains(name, ".") {
 		if info, err := os.Stat(name); err != nil || info.IsDir() {
-			return example.Document()
+			doc, err := example.Document()
+			if err == nil {
+				doc.Files = files.In(ctx, ".")
+			}
+			return doc, err
 		}
 	}
-	f, label, err := openInput(name)
+	f, err := files.Open(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) && !strings.ContainsAny(name, "./\\") {
 		return nil, model.Errorf(name, "there is no such file or example; %s", model.Suggest(name, examples.Names()))
 	}
 	if err != nil {
-		return nil, inputError(name, err)
+		return nil, err
 	}
 	defer f.Close()
-	doc, err := model.Read(label, f)
+	doc, err := model.Read(files.Label(name), f)
 	if err == nil {
-		doc.Dir = filepath.Dir(name)
+		doc.Files = files.In(ctx, filepath.Dir(name))
 	}
 	return doc, err
-}
-
-// openInput opens a file or standard input, and says what to call it.
-func openInput(name string) (*os.File, string, error) {
-	if name == "-" {
-		return os.Stdin, "standard input", nil
-	}
-	f, err := os.Open(name)
-	return f, name, err
-}
-
-func inputError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return model.Errorf(name, "%v", err)
 }

@@ -50,7 +50,7 @@ func parseStart(text string) (time.Time, error) {
 }
 
 func (f *serverFlags) newServer() (*command.Server, error) {
-	if err := f.onlySettings("shards", "costs"); err != nil {
+	if err := f.onlySettings("shards", "costs", "allocator"); err != nil {
 		return nil, err
 	}
 	doc, err := model.Read("server", strings.NewReader("{duration: 1s, workloads: [{name: any, preload: 0, value: 0}]}"))

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/files"
 	"github.com/ttlsim/ttlsim/plots/report"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/live"
@@ -70,7 +71,7 @@ runs instead. The profile follows the program's version or the recording's file 
 var serverInName = regexp.MustCompile(`(redis|valkey)-\d+\.\d+`)
 
 func (f *validateFlags) run(ctx context.Context, name string) error {
-	doc, err := readDocument(name)
+	doc, err := readDocument(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 		}
 		v.Recordings = append(v.Recordings, r)
 		saved = []file{f.recordingFile(r), {"scenario.yaml", func(w io.Writer) error { _, err := io.WriteString(w, doc.YAML()); return err }}}
-	} else if v.Recordings, doc, err = f.readRecordings(doc); err != nil {
+	} else if v.Recordings, doc, err = f.readRecordings(ctx, doc); err != nil {
 		return err
 	}
 	s, err := doc.Scenario()
@@ -127,23 +128,23 @@ func (f *validateFlags) recordingFile(r *recording.Recording) file {
 }
 
 // keepAside saves a recording that took wall time to make, though no folder was named for it.
-func keepAside(ctx context.Context, files []file) error {
+func keepAside(ctx context.Context, saved []file) error {
 	dir, err := os.MkdirTemp(".", "ttlsim-recording-")
 	if err != nil {
 		return err
 	}
-	return (&output{dir: dir}).save(ctx, nil, files)
+	return (&output{dir: dir}).save(ctx, nil, saved)
 }
 
-func (f *validateFlags) readRecordings(doc *model.Document) ([]*recording.Recording, *model.Document, error) {
+func (f *validateFlags) readRecordings(ctx context.Context, doc *model.Document) ([]*recording.Recording, *model.Document, error) {
 	var recordings []*recording.Recording
 	var named []string
 	for _, path := range f.recordings {
-		in, label, err := openInput(path)
+		in, err := files.Open(ctx, path)
 		if err != nil {
-			return nil, nil, inputError(path, err)
+			return nil, nil, err
 		}
-		r, err := recording.Read(label, in)
+		r, err := recording.Read(files.Label(path), in)
 		if in.Close(); err != nil {
 			return nil, nil, err
 		}
@@ -174,7 +175,7 @@ func (f *validateFlags) record(ctx context.Context, doc *model.Document) (*recor
 	if doc, err = f.apply(doc); err != nil {
 		return nil, nil, err
 	}
-	doc, notes, err := live.AsPlayed(doc)
+	doc, notes, err := live.AsPlayed(doc, binary)
 	if err != nil {
 		return nil, nil, err
 	}

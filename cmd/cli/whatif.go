@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"regexp"
 	"strconv"
@@ -42,7 +43,7 @@ compared side by side.`,
   ttlsim sweep otp otp-split otp-tuned`,
 		Args: needs(1, whatif.MaxPoints, "one or more scenario files or examples"),
 		RunE: func(c *cobra.Command, args []string) error {
-			s, err := f.newSweep(args, vary)
+			s, err := f.newSweep(c.Context(), args, vary)
 			if err != nil {
 				return err
 			}
@@ -61,13 +62,13 @@ compared side by side.`,
 	return c
 }
 
-func (f *whatifFlags) newSweep(names, vary []string) (*whatif.Sweep, error) {
+func (f *whatifFlags) newSweep(ctx context.Context, names, vary []string) (*whatif.Sweep, error) {
 	if len(names) == 1 && vary == nil {
 		return nil, model.Errorf("sweep", "say what to compare: add --vary hz=10,50,100, or another scenario")
 	}
 	var docs []*model.Document
 	for _, name := range names {
-		doc, err := readDocument(name)
+		doc, err := readDocument(ctx, name)
 		if err == nil {
 			doc, err = f.apply(doc)
 		}
@@ -136,7 +137,7 @@ and exit 1 if none does.
 			if f.Runs == 1 {
 				return model.Errorf("--runs", "telling a difference from noise takes at least 2")
 			}
-			s, err := f.load(args[0])
+			s, err := f.load(c.Context(), args[0])
 			if err != nil {
 				return err
 			}

@@ -30,11 +30,22 @@ type Server struct {
 
 // NewServer starts an empty server.
 func NewServer(o engine.Options) *Server {
-	s := &Server{e: engine.New(o), rng: o.Rand, started: o.Start, commands: map[string]*command{}, used: map[*command]bool{}}
-	s.class = s.e.AddClass(false)
-	s.e.SetClients(0)
-	for _, c := range table() {
-		if o.Profile.Dialect.Has(c.name) {
+	e := engine.New(o)
+	e.SetClients(0)
+	return serverOn(e, e.AddClass(false), o.Rand, table())
+}
+
+// DataSession returns a session on an engine that the caller drives. It has only the commands that
+// read or change keys, and its keys are of the class given.
+func DataSession(e *engine.Engine, class engine.Class, rng *rand.Rand) *Session {
+	flushes := slices.DeleteFunc(serverCommands(), func(c command) bool { return !strings.HasPrefix(c.name, "flush") })
+	return &Session{Server: serverOn(e, class, rng, append(dataCommands(), flushes...)), Protocol: 2}
+}
+
+func serverOn(e *engine.Engine, class engine.Class, rng *rand.Rand, commands []command) *Server {
+	s := &Server{e: e, class: class, rng: rng, started: e.Time(), commands: map[string]*command{}, used: map[*command]bool{}}
+	for _, c := range commands {
+		if e.Profile().Dialect.Has(c.name) {
 			s.commands[c.name], s.commands[strings.ToUpper(c.name)] = &c, &c
 		}
 	}
@@ -43,6 +54,16 @@ func NewServer(o engine.Options) *Server {
 
 // Engine returns the engine behind the server.
 func (s *Server) Engine() *engine.Engine { return s.e }
+
+// Has reports whether there is a command of that name, in any letter case.
+func (s *Server) Has(name string) bool { return s.find(name) != nil }
+
+func (s *Server) find(name string) *command {
+	if c := s.commands[name]; c != nil {
+		return c
+	}
+	return s.commands[strings.ToLower(name)]
+}
 
 // Names returns the name of every command, in upper case.
 func (s *Server) Names() []string {
@@ -65,8 +86,11 @@ const (
 )
 
 func table() []command {
+	return slices.Concat(connectionCommands(), transactionCommands(), serverCommands(), simulatorCommands(), dataCommands())
+}
+
+func dataCommands() []command {
 	return slices.Concat(
-		connectionCommands(), transactionCommands(), serverCommands(), simulatorCommands(),
 		keyCommands(), expireCommands(), scanCommands(), stringCommands(),
 		hashCommands(), setCommands(), memberTTLCommands(), sortedSetCommands())
 }
@@ -106,10 +130,7 @@ const outOfMemory = "OOM command not allowed when used memory > 'maxmemory'."
 
 // Do runs one command. Its words must not be empty, and are not used after it returns.
 func (s *Session) Do(words []string) Reply {
-	c := s.commands[words[0]]
-	if c == nil {
-		c = s.commands[strings.ToLower(words[0])]
-	}
+	c := s.find(words[0])
 	var refusal string
 	switch {
 	case c == nil:

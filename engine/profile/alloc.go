@@ -2,15 +2,31 @@ package profile
 
 import "math/bits"
 
-// Alloc returns the bytes that the allocator hands out for a request: multiples of 8 up to 64,
-// then four size classes per doubling.
-func Alloc(request int64) int64 {
+// An Allocator is a build of jemalloc.
+type Allocator uint8
+
+const (
+	Bundled Allocator = iota // the one that comes with the server
+	System                   // a distribution's, as Debian's and Ubuntu's packages use
+)
+
+// Allocators names each Allocator.
+var Allocators = []string{"bundled", "system"}
+
+// Alloc returns the bytes handed out for a request: multiples of 8 (or 16) up to 64, then four
+// size classes per doubling.
+func (a Allocator) Alloc(request int64) int64 {
 	step := int64(8)
 	if request > 64 {
 		step = 1 << (bits.Len64(uint64(request-1)) - 3)
+	} else if a == System && request > 8 {
+		step = 16
 	}
 	return (request + step - 1) &^ (step - 1)
 }
+
+// UseAllocator changes the build that the profile describes.
+func (p *Profile) UseAllocator(a Allocator) { p.Strings.Allocator, p.Collections.Allocator = a, a }
 
 // stringRequest returns the bytes requested for a string: a header, the text and a terminator.
 func stringRequest(length int64) int64 {
@@ -26,13 +42,13 @@ func stringRequest(length int64) int64 {
 	return header + length + 1
 }
 
-func stringAlloc(length int64) int64 { return Alloc(stringRequest(length)) }
+func (a Allocator) stringAlloc(length int64) int64 { return a.Alloc(stringRequest(length)) }
 
 // shortStringUsage is what Redis 8's MEMORY USAGE counts for a string: it does not ask the
 // allocator about those with a one-byte header.
-func shortStringUsage(length int64) int64 {
+func (a Allocator) shortStringUsage(length int64) int64 {
 	if length < 32 {
 		return stringRequest(length)
 	}
-	return stringAlloc(length)
+	return a.stringAlloc(length)
 }

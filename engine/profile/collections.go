@@ -28,8 +28,10 @@ const (
 
 // Collections describes the memory that sets, hashes and sorted sets take.
 type Collections struct {
+	Allocator
 	Ziplist         bool  // the listpack's predecessor
 	SetListpack     bool  // small sets of text are compact
+	ListListpack    bool  // a short list has no chain of nodes
 	RawCompactUsage bool  // MEMORY USAGE does not round a compact encoding up to its size class
 	ListpackExBytes int64 // header; 0 if a member TTL forces a hashtable
 
@@ -109,41 +111,41 @@ func (c *Collections) tableMember(kind Kind, nameLen, valueLen int64, ttl bool) 
 	var size Size
 	switch packed := name + valueLen + 4; {
 	case kind == SortedSet && t.Packed:
-		node := skiplistNode(t.NodeBytes + name)
+		node := c.skiplistNode(t.NodeBytes + name)
 		size = Size{node, node}
 	case kind == SortedSet:
-		both := Alloc(name) + skiplistNode(t.NodeBytes)
+		both := c.Alloc(name) + c.skiplistNode(t.NodeBytes)
 		size = Size{both, both}
 	case kind == Set:
-		size = t.allocation(name, nameLen < 32)
+		size = c.allocation(t, name, nameLen < 32)
 	case t.Packed && packed <= maxPackedBytes:
-		size = t.allocation(packed, true)
+		size = c.allocation(t, packed, true)
 	case t.Packed:
-		size = t.allocation(max(name, nameLen+4)+8, true).plus(stringAlloc(valueLen))
+		size = c.allocation(t, max(name, nameLen+4)+8, true).plus(c.stringAlloc(valueLen))
 	default:
-		size = t.allocation(name, false).plus(stringAlloc(valueLen))
+		size = c.allocation(t, name, false).plus(c.stringAlloc(valueLen))
 	}
 	if t.Bucket == ChainedEntries {
-		size.Used += entryBytes
+		size.Used += c.Alloc(entryBytes)
 	}
 	size.Usage += t.EntryUsage
 	return size
 }
 
-func (t *Hashtables) allocation(request int64, short bool) Size {
+func (c *Collections) allocation(t *Hashtables, request int64, short bool) Size {
 	if t.RawUsage && short {
-		return Size{Alloc(request), request}
+		return Size{c.Alloc(request), request}
 	}
-	return Size{Alloc(request), Alloc(request)}
+	return Size{c.Alloc(request), c.Alloc(request)}
 }
 
 func (s Size) plus(bytes int64) Size { return Size{s.Used + bytes, s.Usage + bytes} }
 
 // skiplistNode returns a node's mean size. One node in four has each further 16-byte level.
-func skiplistNode(base int64) int64 {
+func (c *Collections) skiplistNode(base int64) int64 {
 	mean, share := 0.0, 0.75
 	for level := int64(1); level <= 8; level++ {
-		mean += share * float64(Alloc(base+16*level))
+		mean += share * float64(c.Alloc(base+16*level))
 		share /= 4
 	}
 	return int64(mean + 0.5)
@@ -211,9 +213,9 @@ func (c *Collections) CompactSize(of *Contents) Size {
 		request += 4
 	}
 	if c.RawCompactUsage {
-		return Size{Alloc(request), request}.plus(header)
+		return Size{c.Alloc(request), request}.plus(header)
 	}
-	return Size{}.plus(Alloc(request) + header)
+	return Size{}.plus(c.Alloc(request) + header)
 }
 
 // HashtableSize returns the size of a hashtable collection, without its key and its index of
@@ -249,12 +251,12 @@ const VectorIndexMembers = 127
 
 // SampledIndexBytes returns the size of Valkey's index over a hash's deadlines: nothing for one,
 // then a vector, then a table that takes tableBytes.
-func SampledIndexBytes(members, tableBytes int64) int64 {
+func (c *Collections) SampledIndexBytes(members, tableBytes int64) int64 {
 	switch {
 	case members <= 1:
 		return 0
 	case members <= VectorIndexMembers:
-		return Alloc(8 + 8*members)
+		return c.Alloc(8 + 8*members)
 	}
 	return 200 + tableBytes
 }
@@ -268,4 +270,12 @@ func (c *Collections) EncodingName(of *Contents) string {
 		return "skiplist"
 	}
 	return [...]string{"intset", "listpack", "listpackex", "hashtable"}[of.Encoding]
+}
+
+// Nearest returns the encoding that the release uses where another release used this one.
+func (c *Collections) Nearest(kind Kind, e Encoding) Encoding {
+	if e == ListpackEx && c.ListpackExBytes == 0 || e == Listpack && kind == Set && !c.SetListpack {
+		return Hashtable
+	}
+	return e
 }

@@ -4,10 +4,11 @@ package profile
 
 // A Profile is how one release behaves.
 type Profile struct {
-	Name    string // "redis-7.4"
-	Product string // "redis" or "valkey"
-	Version string // the release that the facts describe, as INFO prints it
-	Caveat  string // what users must know before they trust its results
+	Name     string // "redis-7.4"
+	Product  string // "redis" or "valkey"
+	Version  string // the release that the facts describe, as INFO prints it
+	Jemalloc string // the version that it bundles
+	Caveat   string // what users must know before they trust its results
 
 	Cycle       Cycle
 	Members     Members

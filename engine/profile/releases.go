@@ -15,7 +15,7 @@ const Default = "redis-8.8"
 // Each release is its predecessor plus what changed.
 var (
 	redis50 = Profile{
-		Name: "redis-5.0", Product: "redis", Version: "5.0.14",
+		Name: "redis-5.0", Product: "redis", Version: "5.0.14", Jemalloc: "5.1.0",
 		Cycle:       Cycle{Choice: RandomDraws, RepeatAtKeys: 6, TolerancePercent: 25, RehashesTTLTable: true},
 		Tables:      Tables{Bucket: ChainedEntries, ShrinkFill: 0.10, ReadsRehashTTL: true, ClusterKeyBytes: 45},
 		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
@@ -41,7 +41,7 @@ var (
 		p.StartupBytes = 810_080
 	})
 	redis70 = redis62.next("redis-7.0", "7.0.12", func(p *Profile) {
-		p.Tables.ClusterKeyBytes = 16
+		p.Tables.ClusterKeyBytes, p.Jemalloc = 16, "5.2.1"
 		p.Strings.RawEmbeddedUsage = false
 		p.Collections = Collections{Hashtables: chainedTables(56)}
 		p.Dialect.gain(added70)
@@ -51,6 +51,7 @@ var (
 	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
 		p.Cycle.Choice, p.Cycle.RehashesTTLTable = ScanOrder, false
 		p.Collections.SetListpack, p.Collections.Hashtables[Set].Bucket = true, ChainedInline
+		p.Collections.ListListpack, p.Jemalloc = true, "5.3.0"
 		p.Costs.Examine = Scaling{210, 260, 260}
 		p.StartupBytes, p.ClusterBytes = 866_368, 717_000
 	})
@@ -72,7 +73,7 @@ var (
 		p.Strings.Layout = EmbeddedKey
 		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
 		p.Collections = Collections{
-			SetListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
+			SetListpack: true, ListListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
 			Hashtables: [...]Hashtables{
 				Hash:      {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true, Packed: true},
 				Set:       {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true},
@@ -102,7 +103,7 @@ var (
 		p.Strings.Layout = EmbeddedKeyAndValue
 		p.Members.Sampled, p.Members.OneCommand = true, true
 		p.Collections = Collections{
-			SetListpack: true, TTLBytes: 8,
+			SetListpack: true, ListListpack: true, TTLBytes: 8,
 			Hashtables: [...]Hashtables{
 				Hash:      {Header: Size{96, 88}, Bucket: SevenSlots, Packed: true},
 				Set:       {Header: Size{80, 80}, Bucket: SevenSlots},

@@ -33,6 +33,7 @@ const (
 
 // Strings describes the memory that keys and string values take.
 type Strings struct {
+	Allocator
 	Layout           Layout
 	RawEmbeddedUsage bool // MEMORY USAGE does not round short text up to its size class
 	RawObjectUsage   bool // MEMORY USAGE does not round the object that holds the name
@@ -60,23 +61,23 @@ func objectRequest(nameLen int64, ttl bool) int64 {
 // Key returns the size of a key whose value is stored apart from it, without that value.
 func (s Strings) Key(nameLen int64, ttl bool) Size {
 	if s.Layout == SeparateKey {
-		return separateKey(nameLen, ttl, objectBytes, objectBytes)
+		return s.separateKey(nameLen, ttl, objectBytes, objectBytes)
 	}
 	return s.object(objectRequest(nameLen, ttl))
 }
 
 func (s Strings) object(request int64) Size {
 	if s.RawObjectUsage {
-		return Size{Alloc(request), request}
+		return Size{s.Alloc(request), request}
 	}
-	return Size{Alloc(request), Alloc(request)}
+	return Size{s.Alloc(request), s.Alloc(request)}
 }
 
-func separateKey(nameLen int64, ttl bool, valueUsed, valueUsage int64) Size {
-	key := entryBytes + stringAlloc(nameLen)
+func (s Strings) separateKey(nameLen int64, ttl bool, valueUsed, valueUsage int64) Size {
+	key := s.Alloc(entryBytes) + s.stringAlloc(nameLen)
 	size := Size{key + valueUsed, key + valueUsage}
 	if ttl {
-		size.Used += entryBytes
+		size.Used += s.Alloc(entryBytes)
 	}
 	return size
 }
@@ -97,13 +98,13 @@ func (s Strings) Embeds(nameLen, valueLen int64, ttl bool) bool {
 func (s Strings) String(nameLen int64, value Text, ttl, stamped bool) Size {
 	switch {
 	case value.Integer && s.Layout == SeparateKey && !stamped && value.Number >= 0 && value.Number < 10_000:
-		return separateKey(nameLen, ttl, 0, objectBytes)
+		return s.separateKey(nameLen, ttl, 0, objectBytes)
 	case value.Integer:
 		return s.Key(nameLen, ttl)
 	case !s.Embeds(nameLen, value.Len, ttl):
-		size, text := s.Key(nameLen, ttl), stringAlloc(value.Len)
+		size, text := s.Key(nameLen, ttl), s.stringAlloc(value.Len)
 		if s.Layout == EmbeddedKey {
-			return Size{size.Used + text, size.Usage + shortStringUsage(value.Len)}
+			return Size{size.Used + text, size.Usage + s.shortStringUsage(value.Len)}
 		}
 		return Size{size.Used + text, size.Usage + text}
 	}
@@ -114,13 +115,13 @@ func (s Strings) String(nameLen int64, value Text, ttl, stamped bool) Size {
 	case s.Layout == EmbeddedKeyAndValue:
 		return s.object(objectRequest(nameLen, ttl) - 8 + max(8, text))
 	case s.RawEmbeddedUsage:
-		return separateKey(nameLen, ttl, Alloc(objectBytes+text), objectBytes+value.Len+2)
+		return s.separateKey(nameLen, ttl, s.Alloc(objectBytes+text), objectBytes+value.Len+2)
 	}
-	return separateKey(nameLen, ttl, Alloc(objectBytes+text), Alloc(objectBytes+text))
+	return s.separateKey(nameLen, ttl, s.Alloc(objectBytes+text), s.Alloc(objectBytes+text))
 }
 
 // Appended returns the size of a string key whose value has grown in place, and has room for
 // that many bytes.
 func (s Strings) Appended(nameLen, room int64, ttl bool) Size {
-	return s.Key(nameLen, ttl).plus(stringAlloc(max(room, 32)))
+	return s.Key(nameLen, ttl).plus(s.stringAlloc(max(room, 32)))
 }

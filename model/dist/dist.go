@@ -4,6 +4,7 @@ package dist
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -89,6 +90,21 @@ func (m Mix) Atoms() []Atom {
 		}
 	}
 	return atoms
+}
+
+// Residual returns the time that live keys have left, where they have long been written with this
+// TTL. Longer TTLs are more of those alive. Keys without a TTL keep their share.
+func Residual(ttl Dist) Dist {
+	share, mean, _ := Finite(ttl)
+	var mix Mix
+	for _, a := range slices.Backward(ttl.Atoms()) { // the likeliest first, for Draw
+		if math.IsInf(a.Value, 1) {
+			mix = append(mix, Part{None, a.Weight})
+		} else if share > 0 {
+			mix = append(mix, Part{Uniform{0, a.Value}, a.Weight * a.Value / max(mean, 1e-9)})
+		}
+	}
+	return mix
 }
 
 // MeanUpTo returns the mean of min(X, limit).

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
 )
@@ -30,7 +29,7 @@ func Explain(s *model.Scenario) []Prediction {
 	var predictions []Prediction
 	var seen []int
 	for _, w := range s.Workloads {
-		if w.Type != profile.String {
+		if s.HasMembers() || w.Replay != nil {
 			return nil // member expiry shares the cycle's time
 		}
 		if !slices.Contains(seen, w.DB) {
@@ -48,10 +47,10 @@ func explainDB(s *model.Scenario, db int) (Prediction, bool) {
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		share, mean, _ := dist.Finite(w.TTL)
-		if w.DB != db || share == 0 {
+		if w.DB != db || share == 0 && w.AtStart.TTL == nil {
 			continue
 		}
-		if w.Requests() > w.Writes || w.Writes > 0 && (w.Keys > 0 || !w.Pace.Constant(s.Duration)) || w.Align > 0 {
+		if w.Requests() > w.Writes || w.Writes > 0 && (w.Keys > 0 || !w.Pace.Constant(s.Duration)) || w.Align > 0 || w.AtStart.Sweep > 0 {
 			return p, false
 		}
 		flow.Lapsing += w.Writes * share

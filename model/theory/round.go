@@ -95,3 +95,9 @@ func (c *cycle) runsFastCycles(p float64) bool {
 
 // Below this many keys a round is a noticeable part of the table.
 const minKeys = 2000
+
+// SweepSeconds returns how long the slow cycle takes to examine that many keys, while a share of
+// those that it meets are dead.
+func SweepSeconds(s *model.Scenario, keys, metDead float64) float64 {
+	return keys / newCycle(s, max(keys, 1)).pace(metDead).keysPerSecond
+}

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -122,16 +123,19 @@ func (r runReport) sayCause() {
 	}
 	dead := largest(func(h sim.Holding) float64 { return h.DeadBytes })
 	live := largest(func(h sim.Holding) float64 { return h.Bytes - h.DeadBytes })
-	share := state.DeadBytes / state.UsedMemory
+	share, little := state.DeadBytes/state.UsedMemory, "no"
+	if share > 0 {
+		little = "only " + human.Percent(share) + " of"
+	}
 	switch {
 	case share >= minorShare:
 		r.say("Dead data is %s of memory %s. Workload %q is the cause, with %s dead.", human.Percent(share), when, dead.Name, human.Bytes(dead.DeadBytes))
 	case r.Limit != nil:
-		r.say("Live data is the problem, not expiry: %s, %q holds %s live and only %s of memory is dead.",
-			when, live.Name, human.Bytes(live.Bytes-live.DeadBytes), human.Percent(share))
+		r.say("Live data is the problem, not expiry: %s, %q holds %s live and %s memory is dead.",
+			when, live.Name, human.Bytes(live.Bytes-live.DeadBytes), little)
 	case state.LiveBytes > 0:
-		r.say("Expiry does not drive the peak: %q holds %s live and only %s of memory is dead.",
-			live.Name, human.Bytes(live.Bytes-live.DeadBytes), human.Percent(share))
+		r.say("Expiry does not drive the peak: %q holds %s live and %s memory is dead.",
+			live.Name, human.Bytes(live.Bytes-live.DeadBytes), little)
 	}
 }
 
@@ -176,6 +180,32 @@ func (r runReport) sayWhy() {
 			r.say("%s: the cycle draws %s keys a second at random from %s, and may draw a live one again and again.", why, human.Count(d.KeysPerSecond), human.Count(d.Keys))
 		}
 	}
+}
+
+// Caveats returns what must be said of a result wherever its numbers go.
+func Caveats(r *sim.Result) (caveats []string) {
+	if r.Plan.Scale > 1 {
+		caveats = append(caveats, scaleNote(r))
+	}
+	return append(caveats, unmodelled(r)...)
+}
+
+func unmodelled(r *sim.Result) (notes []string) {
+	for _, w := range r.Summary.Mean.Workloads {
+		names := slices.SortedFunc(maps.Keys(w.Unmodelled), func(a, b string) int {
+			return cmp.Or(cmp.Compare(w.Unmodelled[b], w.Unmodelled[a]), cmp.Compare(a, b))
+		})
+		total, listed := int64(0), []string{}
+		for _, name := range names {
+			total += w.Unmodelled[name]
+			listed = append(listed, strings.ToUpper(name)+" "+human.Count(float64(w.Unmodelled[name])))
+		}
+		if total > 0 {
+			notes = append(notes, fmt.Sprintf("%s of the trace's %s could not be modelled on %s, and changed nothing: %s.", human.Count(float64(total)),
+				human.Plural(float64(r.Scenario.Replay().Trace.Requests), "request"), r.Scenario.Profile.Name, strings.Join(listed, ", ")))
+		}
+	}
+	return notes
 }
 
 func waited(p sim.Percentile) string {
@@ -281,8 +311,8 @@ func reclaimers(by sim.Reclaimed) string {
 	return strings.Join(parts, ", ")
 }
 
-// ScaleNote says how a scaled result was made, and how far to trust it.
-func ScaleNote(r *sim.Result) string {
+// scaleNote says how a scaled result was made, and how far to trust it.
+func scaleNote(r *sim.Result) string {
 	var whole []string
 	for i, stride := range r.Plan.Strides {
 		if stride == 1 {

@@ -51,7 +51,7 @@ func (v Validation) Report() *Report {
 		`Each row is the worst of four windows. The error is a share of the largest real window mean; "chance" means that simulated runs differ among themselves by as much.`,
 	}
 	if slices.ContainsFunc(v.Comparison, func(e recording.ColumnError) bool { return e.Verdict == recording.WithinCPUSpeed }) {
-		r.Assumptions = append(r.Assumptions, `"CPU speed" means that expiry ran out of time, and the real server did what a machine between half and twice as fast as the cost table would. Set costs in the scenario to suit yours.`)
+		r.Assumptions = append(r.Assumptions, `"CPU speed" means that expiry or rehashing ran out of time, and the real server did what a machine between half and twice as fast as the cost table would. Set costs in the scenario to suit yours.`)
 	}
 	if v.Result.Limit == nil {
 		r.Assumptions = append(r.Assumptions, fmt.Sprintf("The usual estimate (write rate x TTL x size) is off by %s in used_memory.",

@@ -53,7 +53,11 @@ func Sweep(s *whatif.Sweep) *Report {
 // noteAbout adds each caveat of some results, and the coarsest scale among them.
 func (r *Report) noteAbout(results []*sim.Result) {
 	if coarsest := slices.MaxFunc(results, func(a, b *sim.Result) int { return cmp.Compare(a.Plan.Scale, b.Plan.Scale) }); coarsest.Plan.Scale > 1 {
-		r.Assumptions = append(r.Assumptions, ScaleNote(coarsest))
+		r.Assumptions = append(r.Assumptions, scaleNote(coarsest))
+	}
+	r.Assumptions = append(r.Assumptions, unmodelled(results[0])...)
+	if replay := results[0].Scenario.Replay(); replay != nil && replay.Dump == nil {
+		r.Assumptions = append(r.Assumptions, "The server starts without the keys that were written before the trace began. A dump would supply them.")
 	}
 	for _, result := range results {
 		r.noteCaveat(result.Scenario)

@@ -3,25 +3,33 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim"
 )
 
-// AsPlayed returns the scenario as Play really plays it, and notes on what that changed.
-func AsPlayed(doc *model.Document) (_ *model.Document, notes []string, err error) {
+// AsPlayed returns the scenario as Play really plays it on that program, and notes on what that changed.
+func AsPlayed(doc *model.Document, b Binary) (_ *model.Document, notes []string, err error) {
 	s, err := doc.Scenario()
 	if err != nil {
 		return nil, nil, err
+	}
+	if s.Replay() != nil || slices.ContainsFunc(s.Workloads, func(w model.Workload) bool { return w.AtStart.Dead > 0 }) {
+		return nil, nil, model.Errorf(doc.Name, "a real server cannot be given a trace, a dump or keys that are already dead; remove trace, dump and at-start's dead")
 	}
 	batches := fmt.Sprint(int(time.Second / BatchEvery))
 	if s.LoopRate >= 0 && doc.Get("event-loop") != batches {
 		notes = append(notes, "requests go out in "+batches+" batches a second, so event-loop is taken as "+batches)
 	}
 	changes := []string{"event-loop=" + batches}
+	if b.Build != profile.Bundled && doc.Get("allocator") == "" {
+		changes = append(changes, "allocator="+profile.Allocators[b.Build])
+	}
 	if s.Replica != nil && s.Replica.Delay > 0 {
 		notes, changes = append(notes, "the replica is on this machine, so its delay is taken as 0"), append(changes, "replica.delay=0")
 	}

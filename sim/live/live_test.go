@@ -36,14 +36,15 @@ func check[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func asPlayed(t *testing.T, text, server string) *model.Scenario {
+// asPlayed returns a scenario under one profile, as it is played on the real server of another.
+func asPlayed(t *testing.T, text, server, real string) *model.Scenario {
 	doc := check(check(model.Read("test", strings.NewReader(text)))(t).With("", "server="+server))(t)
-	doc, _, err := live.AsPlayed(doc)
+	doc, _, err := live.AsPlayed(doc, livetest.Binary(t, real))
 	return check(check(doc, err)(t).Scenario())(t)
 }
 
 func play(t *testing.T, name, text, server string) *recording.Recording {
-	s := asPlayed(t, text, server)
+	s := asPlayed(t, text, server, server)
 	r := check(live.Play(t.Context(), s, livetest.Binary(t, server), live.Options{Seed: 1}))(t)
 	if *keep != "" {
 		var csv bytes.Buffer
@@ -55,14 +56,14 @@ func play(t *testing.T, name, text, server string) *recording.Recording {
 	return r
 }
 
-func compare(t *testing.T, text, server string, r *recording.Recording) recording.Comparison {
-	_, comparison, err := recording.Validate(t.Context(), asPlayed(t, text, server), []*recording.Recording{r}, sim.Options{Seed: 1})
+func compare(t *testing.T, text, server, real string, r *recording.Recording) recording.Comparison {
+	_, comparison, err := recording.Validate(t.Context(), asPlayed(t, text, server, real), []*recording.Recording{r}, sim.Options{Seed: 1})
 	return check(comparison, err)(t)
 }
 
 func mustMatch(t *testing.T, name, text, server string) *recording.Recording {
 	r := play(t, name, text, server)
-	if c := compare(t, text, server, r); !c.Matches() {
+	if c := compare(t, text, server, server, r); !c.Matches() {
 		t.Errorf("%s\n%+v", text, c)
 	} else {
 		t.Logf("%+v", c)
@@ -75,7 +76,7 @@ func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
 	for _, server := range []string{"redis-8.8", "valkey-9.1"} {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
-			if r := mustMatch(t, "short", text, server); compare(t, text, "redis-5.0", r).Matches() {
+			if r := mustMatch(t, "short", text, server); compare(t, text, "redis-5.0", server, r).Matches() {
 				t.Error("the Redis 5 profile matches too")
 			}
 		})
@@ -83,7 +84,7 @@ func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
 }
 
 func TestAPaceThatCannotBeKeptIsNotJudged(t *testing.T) {
-	s := asPlayed(t, `{duration: 10s, sample: 1s, workloads: [{name: a, keys: 1000, writes: 20m, value: 1}]}`, "redis-8.8")
+	s := asPlayed(t, `{duration: 10s, sample: 1s, workloads: [{name: a, keys: 1000, writes: 20m, value: 1}]}`, "redis-8.8", "redis-8.8")
 	_, err := live.Play(t.Context(), s, livetest.Binary(t, "redis-8.8"), live.Options{})
 	if _, ok := errors.AsType[*live.PaceError](err); !ok {
 		t.Errorf("got %v", err)

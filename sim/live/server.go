@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"crypto/rand"
+	"debug/elf"
 	"errors"
 	"fmt"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +21,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 )
 
@@ -27,6 +30,8 @@ type Binary struct {
 	Path      string
 	Release   string // "redis-7.4.7"
 	Allocator string // "jemalloc-5.3.0"
+
+	Build profile.Allocator
 
 	major, minor int
 }
@@ -54,6 +59,13 @@ func Inspect(ctx context.Context, path string) (Binary, error) {
 	}
 	b.major, _ = strconv.Atoi(m[3])
 	b.minor, _ = strconv.Atoi(m[4])
+	if program, err := elf.Open(found); err == nil { // only ELF builds link a distribution's jemalloc
+		defer program.Close()
+		libraries, _ := program.ImportedLibraries()
+		if slices.ContainsFunc(libraries, func(name string) bool { return strings.HasPrefix(name, "libjemalloc") }) {
+			b.Build = profile.System
+		}
+	}
 	b.Path, err = filepath.Abs(found)
 	return b, err
 }

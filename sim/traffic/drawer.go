@@ -31,7 +31,7 @@ func NewDrawer(w *model.Workload, rng *rand.Rand) Drawer {
 func (d *Drawer) Adopt(w *model.Workload) {
 	d.Workload, d.ttl, d.size = w, 0, -1
 	if ttl, fixed := w.TTL.(dist.Fixed); fixed && ttl != dist.None && w.Jitter == 0 && w.Align == 0 {
-		d.ttl = d.after(0, float64(ttl))
+		d.ttl = d.After(0, float64(ttl))
 	}
 	if size, fixed := w.Value.(dist.Fixed); fixed {
 		d.size = int64(size)
@@ -50,15 +50,16 @@ func (d *Drawer) Deadline(now engine.Millis) engine.Millis {
 }
 
 func (d *Drawer) drawDeadline(now engine.Millis) engine.Millis {
-	return d.after(now, d.TTL.Draw(d.Rand))
+	return d.After(now, d.TTL.Draw(d.Rand))
 }
 
 // MemberDeadline returns the deadline of a member written at now.
 func (d *Drawer) MemberDeadline(now engine.Millis) engine.Millis {
-	return d.after(now, d.MemberTTL.Draw(d.Rand))
+	return d.After(now, d.MemberTTL.Draw(d.Rand))
 }
 
-func (d *Drawer) after(now engine.Millis, ttl float64) engine.Millis {
+// After returns the deadline for a TTL in milliseconds, aligned and with its jitter.
+func (d *Drawer) After(now engine.Millis, ttl float64) engine.Millis {
 	if ttl > math.MaxFloat64 {
 		return engine.Never
 	}

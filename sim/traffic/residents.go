@@ -35,6 +35,24 @@ func (g *Generator) residents(p *population) batch {
 	}
 }
 
+// alreadyDead makes the keys that are dead at time 0. They have lapsed at an even pace, and the
+// longer ago that was, the likelier it is that the cycle has taken them since.
+func (g *Generator) alreadyDead(p *population) batch {
+	start, rng := &p.workload.AtStart, g.options.Seed.Rand("dead:"+p.workload.Name, 0)
+	next := p.firstKeys(Resident, 0, start.Dead)
+	return func(op *Op) bool {
+		if !next(op) {
+			return false
+		}
+		age := rng.Float64() * float64(start.DeadFor)
+		for age > rng.Float64()*float64(start.Sweep) {
+			age = rng.Float64() * float64(start.DeadFor)
+		}
+		op.Key, op.Arg = op.Key+p.scaled(p.workload.Preload), int64(engine.MillisAt(Zero(g.scenario)-time.Duration(age))-1)
+		return true
+	}
+}
+
 // history looks back from the start of the warm-up. Its methods return a function that yields
 // keys and their deadlines, then key 0.
 type history struct {
@@ -45,7 +63,7 @@ type history struct {
 }
 
 func (h *history) writtenAgo(age, ttl float64) engine.Millis {
-	return h.after(h.now-engine.Millis(min(age, float64(h.now))), ttl)
+	return h.After(h.now-engine.Millis(min(age, float64(h.now))), ttl)
 }
 
 // writtenOnce replays, for each TTL, the writes recent enough to be alive.

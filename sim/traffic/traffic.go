@@ -3,6 +3,7 @@
 package traffic
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -20,7 +21,7 @@ const (
 	MemberWrite // Arg is the member's number
 	MemberRead  // likewise
 	Preload     // a Write whose TTLs count from time 0
-	Resident    // a Write from before a steady start; Arg is its deadline
+	Resident    // a Write from before the run; Arg is its deadline
 	Cleanup     // of a side index; Key is the highest key number so far
 	Scan        // Index is the scan's
 	Event       // Index is the timeline entry's
@@ -62,8 +63,11 @@ func (s Seed) Rand(purpose string, index int) *rand.Rand {
 	return rand.New(rand.NewPCG(a, b))
 }
 
-// Zero returns the server's clock at time 0: a midnight, plus the scenario's time of day.
-func Zero(s *model.Scenario) time.Duration { return 20_000*model.Day + s.TimeOfDay }
+// Zero returns the server's clock at time 0: that of a trace or dump, or else a midnight plus the
+// scenario's time of day.
+func Zero(s *model.Scenario) time.Duration {
+	return cmp.Or(time.Duration(s.Epoch)*time.Millisecond, 20_000*model.Day+s.TimeOfDay)
+}
 
 // A Generator makes a scenario's requests in order of time.
 type Generator struct {
@@ -94,7 +98,7 @@ func New(s *model.Scenario, o Options) *Generator {
 		if s.SteadyStart {
 			g.batches = append(g.batches, g.residents(p))
 		}
-		g.batches = append(g.batches, p.firstKeys(Preload, -o.Warmup, p.workload.Preload))
+		g.batches = append(g.batches, p.firstKeys(Preload, -o.Warmup, p.workload.Preload), g.alreadyDead(p))
 		g.addWorkloadStreams(p)
 	}
 	g.batches = append(g.batches, once(Op{At: -o.Warmup, Kind: Loaded}))
@@ -160,7 +164,7 @@ type population struct {
 
 func (p *population) init(w *model.Workload, index int, stride int64) {
 	*p = population{workload: w, index: uint16(index), stride: stride}
-	p.made = p.scaled(w.Preload)
+	p.made = p.scaled(w.Preload) + p.scaled(w.AtStart.Dead)
 	if w.Keys > 0 {
 		keys := max(1, p.scaled(w.Keys))
 		p.popularity, p.made = dist.NewPopularity(keys, w.Zipf, uint64(stride)), max(p.made, keys)

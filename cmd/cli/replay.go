@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/files"
+)
+
+type replayFlags struct {
+	runFlags
+	dump, runOn, rate string
+}
+
+func replayCommand() *cobra.Command {
+	var f replayFlags
+	c := &cobra.Command{
+		Use:   "replay TRACE",
+		Short: "Simulate the requests of a trace",
+		Long: `Simulate the requests of a trace: MONITOR output, Twitter's cache-trace CSV or Meta's kvcache CSV.
+It may be gzip or zstd, and - is standard input. Its keys are the workload "trace".
+
+` + measuresHelp,
+		Example: `  ttlsim replay monitor.txt --dump dump.rdb --run-on 10m --out out
+  ttlsim replay cluster52.sort.zst --server valkey-9.1 --set maxmemory=4gb`,
+		Args: needs(1, 1, "one trace file, or - for standard input"),
+		RunE: func(c *cobra.Command, args []string) error {
+			doc, err := f.document(c.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			s, err := f.check(doc)
+			if err != nil {
+				return err
+			}
+			return f.run(c.Context(), s)
+		},
+	}
+	c.Flags().StringVar(&f.dump, "dump", "", "start from the keys of this RDB `file`, on its server")
+	c.Flags().StringVar(&f.runOn, "run-on", "", "virtual `time` to run on after the trace ends")
+	c.Flags().StringVar(&f.rate, "rate", "", "requests a second, as a `number`, for a trace without times")
+	f.registerForScenarios(c)
+	c.ValidArgsFunction = nil
+	f.register(c)
+	return c
+}
+
+// document returns the scenario whose one workload is the trace.
+func (f *replayFlags) document(ctx context.Context, path string) (*model.Document, error) {
+	if path == files.Stdin && f.dump == files.Stdin {
+		return nil, model.Errorf("--dump", "the trace is already on standard input; name a file")
+	}
+	doc, err := model.Read(files.Label(path), strings.NewReader("workloads: [{name: trace}]"))
+	if err != nil {
+		return nil, err
+	}
+	doc.Files = files.In(ctx, ".")
+	server := ""
+	if f.dump != "" {
+		dump, err := doc.Files.Dump(f.dump)
+		if err != nil {
+			return nil, err
+		}
+		server = dump.Server
+	}
+	for _, field := range [][3]string{
+		{"--dump", "server", server}, {doc.Name, "trace.trace", path}, {"--dump", "trace.dump", f.dump},
+		{"--rate", "trace.rate", f.rate}, {"--run-on", "run-on", f.runOn},
+	} {
+		if field[2] != "" && err == nil {
+			doc, err = doc.Set(field[0], field[1], strconv.Quote(field[2]))
+		}
+	}
+	return doc, err
+}

@@ -1,0 +1,242 @@
+// Package rdb streams the keys of a Redis or Valkey snapshot. It keeps sizes and deadlines, and
+// steps over values.
+package rdb
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+)
+
+// A Header is what a dump says of itself.
+type Header struct {
+	Version int
+	Server  string        // such as redis-7.2.5; a guess from Version if the dump does not say
+	SavedAt engine.Millis // 0 if the dump does not say
+
+	// These are known only at the end.
+	Slots     int  // in use, in a cluster
+	Unchecked bool // it has no checksum
+	Trailing  bool // something follows it, as in an append-only file
+
+	valkey bool
+}
+
+// Type is a key's type. The first four are profile's kinds.
+type Type uint8
+
+// The types that the engine does not have.
+const (
+	List Type = Type(profile.SortedSet) + 1 + iota
+	Stream
+	Array
+	Module
+)
+
+// Kind returns the engine's name for the type, if it has that type.
+func (t Type) Kind() (profile.Kind, bool) { return profile.Kind(t), t < List }
+
+func (t Type) String() string {
+	if kind, ok := t.Kind(); ok {
+		return kind.String()
+	}
+	return [...]string{"list", "stream", "array", "module"}[t-List]
+}
+
+// A Key is one stored key.
+type Key struct {
+	DB       int
+	Name     []byte
+	Deadline engine.Millis
+	Type     Type
+	Encoding profile.Encoding // of a hash, set or sorted set
+	Value    profile.Text     // of a string
+
+	bytes, nodes int64 // of a type that the engine does not have
+}
+
+// A Member is one member of a hash, set or sorted set.
+type Member struct {
+	Name     []byte
+	Value    profile.Text
+	Score    float64
+	Deadline engine.Millis
+}
+
+// NameText describes the member's name.
+func (m *Member) NameText() profile.Text { return textOf(m.Name) }
+
+// A Visitor hears of a dump's contents. What it is given is valid during the call.
+type Visitor interface {
+	Begin(Header) error // before any key
+	Member(*Key, *Member)
+	Key(*Key) // after its members
+}
+
+// Signed reports whether a file that starts with these bytes claims to be a dump.
+func Signed(start []byte) bool { return signature.Match(start) }
+
+var signature = regexp.MustCompile(`^(?:REDIS(\d{4})|VALKEY(\d{3}))`)
+
+// MaxDB is the highest database number that a dump may use.
+const MaxDB = 4095
+
+type reader struct {
+	source
+	Header
+	visitor Visitor
+	key     Key
+	member  Member
+	blob    []byte
+}
+
+// Read reads a whole dump, and verifies its checksum. Errors call it name.
+func Read(name string, from io.Reader, v Visitor) (Header, error) {
+	r := &reader{source: source{name: name, from: from, buf: make([]byte, 0, bufferBytes)}, visitor: v}
+	r.readSignature()
+	r.key.Deadline = engine.Never
+	for begun := false; r.err == nil; {
+		code := r.byte()
+		if !begun && code != codeAux && r.err == nil {
+			if begun, r.err = true, v.Begin(r.Header); r.err != nil {
+				break
+			}
+		}
+		if code == codeEnd {
+			r.readEnd()
+			break
+		}
+		r.readRecord(code)
+	}
+	return r.Header, r.err
+}
+
+// The release that brought in each version of the format. Those before 9 have no profile.
+var releases = map[int]string{10: "redis-7.0", 11: "redis-7.2", 12: "redis-7.4", 13: "redis-8.6", 14: "redis-8.8", 80: "valkey-9.1"}
+
+func (r *reader) readSignature() {
+	m := signature.FindSubmatch(r.take(len("REDIS0000")))
+	if m == nil {
+		r.next = 0
+		r.fail("this is not an RDB dump, which starts with REDIS or VALKEY")
+		return
+	}
+	r.Version, _ = strconv.Atoi(string(m[1]) + string(m[2]))
+	r.valkey, r.Server = m[2] != nil, cmp.Or(releases[r.Version], "redis-5.0")
+	if r.valkey && r.Version != 80 || !r.valkey && (r.Version < 1 || r.Version > 14) {
+		r.fail("this is RDB version %d; ttlsim reads Redis's up to 14, and Valkey's 80", r.Version)
+	}
+}
+
+const (
+	codeKeyMetadata = 243 + iota // in Valkey, a slot being imported
+	codeSlotInfo
+	codeFunction
+	codeDraftFunction
+	codeModuleAux
+	codeIdle
+	codeFrequency
+	codeAux
+	codeTableSizes
+	codeDeadlineMillis
+	codeDeadlineSeconds
+	codeDatabase
+	codeEnd
+)
+
+func (r *reader) readRecord(code byte) {
+	switch code {
+	case codeDatabase:
+		db := r.length()
+		if r.key.DB = int(min(db, MaxDB)); db > MaxDB {
+			r.corrupt("database %d is past the limit of %d", db, MaxDB)
+		}
+	case codeDeadlineSeconds:
+		r.key.Deadline = deadlineAt(1000 * signed(r.take(4)))
+	case codeDeadlineMillis:
+		r.key.Deadline = deadlineAt(r.int64())
+	case codeTableSizes:
+		r.skipLengths(2)
+	case codeAux:
+		r.readAux()
+	case codeFrequency:
+		r.byte()
+	case codeIdle:
+		r.length()
+	case codeModuleAux:
+		r.length()
+		r.skipModuleData()
+	case codeFunction:
+		r.text()
+	case codeDraftFunction:
+		r.fail("this has a function saved by a release candidate of Redis 7.0; load and save it with a release")
+	case codeSlotInfo:
+		r.Slots++
+		r.skipLengths(3)
+	case codeKeyMetadata:
+		r.skipKeyMetadata()
+	default:
+		r.key.Name = r.bytes(r.key.Name)
+		if r.readValue(code); r.err == nil {
+			r.visitor.Key(&r.key)
+		}
+		r.key = Key{DB: r.key.DB, Name: r.key.Name, Deadline: engine.Never}
+	}
+}
+
+func deadlineAt(millis int64) engine.Millis {
+	return min(max(engine.Millis(millis), 1), engine.Never-1)
+}
+
+var releaseNumber = regexp.MustCompile(`^\d{1,2}\.\d{1,2}\.\d{1,3}$`) // a development build is 255.255.255
+
+func (r *reader) readAux() {
+	name := string(r.bytes(nil))
+	r.blob = r.bytes(r.blob)
+	switch product, isVersion := strings.CutSuffix(name, "-ver"); {
+	case name == "ctime":
+		if seconds := textOf(r.blob).Number; seconds > 1e9 && seconds < 5e9 {
+			r.SavedAt = engine.Millis(1000 * seconds)
+		}
+	case name == "slot-info":
+		r.Slots++
+	case isVersion && releaseNumber.Match(r.blob) && (product == "valkey" || product == "redis" && !strings.HasPrefix(r.Server, "valkey")):
+		r.Server = product + "-" + string(r.blob)
+	}
+}
+
+func (r *reader) skipKeyMetadata() {
+	if r.valkey {
+		r.text()
+	}
+	for range r.counted {
+		if r.valkey {
+			r.skipLengths(2)
+		} else {
+			r.take(4)
+			r.skipModuleData()
+		}
+	}
+}
+
+func (r *reader) readEnd() {
+	computed, stored := r.checksum(), uint64(0)
+	if r.Version >= 5 {
+		stored = uint64(r.int64())
+	}
+	if r.Unchecked = stored == 0; !r.Unchecked && stored != computed {
+		r.corrupt("the checksum does not match")
+	}
+	if r.Trailing = r.next < len(r.buf); r.err == nil && !r.Trailing {
+		err := r.fill(1)
+		if r.Trailing = err == nil; err != nil && !errors.Is(err, io.EOF) {
+			r.fail("%v", err) // such as the checksum of its compression
+		}
+	}
+}

@@ -65,7 +65,7 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), replayCommand(),
+	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), importCommand(), replayCommand(),
 		validateCommand(), shellCommand(), serveCommand(), examplesCommand())
 	return root
 }

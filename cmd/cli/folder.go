@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -53,6 +54,19 @@ func writeFolder(ctx context.Context, dir string, files map[string][]byte) error
 		files[manifestName] = fmt.Appendf(files[manifestName], "%s  %s\n", sums[name], name)
 	}
 	return replaceFiles(ctx, dir, files)
+}
+
+// writeNew writes one file, unless something else is already there.
+func writeNew(ctx context.Context, flag, path string, content []byte) error {
+	if info, err := os.Lstat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > 0) {
+		if info.Size() == int64(len(content)) {
+			if existing, _ := os.ReadFile(path); bytes.Equal(existing, content) {
+				return nil
+			}
+		}
+		return model.Errorf(flag, "%s is already there, so nothing was written; move it or choose another name", path)
+	}
+	return replaceFiles(ctx, filepath.Dir(path), map[string][]byte{filepath.Base(path): content})
 }
 
 // replaceFiles writes the files aside, then moves them into place.

@@ -44,6 +44,10 @@ type file struct {
 	write writer
 }
 
+func textFile(name, text string) file {
+	return file{name, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }}
+}
+
 // findings is one command's results in each form.
 type findings struct {
 	report    func() *report.Report

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -83,7 +82,7 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 			return err
 		}
 		v.Recordings = append(v.Recordings, r)
-		saved = []file{f.recordingFile(r), {"scenario.yaml", func(w io.Writer) error { _, err := io.WriteString(w, doc.YAML()); return err }}}
+		saved = []file{f.recordingFile(r), textFile("scenario.yaml", doc.YAML())}
 	} else if v.Recordings, doc, err = f.readRecordings(ctx, doc); err != nil {
 		return err
 	}

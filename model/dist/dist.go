@@ -49,8 +49,13 @@ func (l LogNormal) Draw(r *rand.Rand) float64 {
 	return l.Median * math.Pow(l.P99/l.Median, r.NormFloat64()/z99)
 }
 
-func (l LogNormal) Atoms() []Atom {
-	return slice(distuv.LogNormal{Mu: math.Log(l.Median), Sigma: math.Log(l.P99/l.Median) / z99})
+func (l LogNormal) Atoms() []Atom { return slice(l.distuv()) }
+
+// CDF returns the probability of a value up to x.
+func (l LogNormal) CDF(x float64) float64 { return l.distuv().CDF(max(x, 0)) }
+
+func (l LogNormal) distuv() distuv.LogNormal {
+	return distuv.LogNormal{Mu: math.Log(l.Median), Sigma: math.Log(l.P99/l.Median) / z99}
 }
 
 // slice cuts a distribution into slices that narrow toward the upper tail, where the mean's error lies.

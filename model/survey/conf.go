@@ -1,0 +1,182 @@
+package survey
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/files"
+)
+
+// settings is what configuration files have said. The last word on each wins, as on a server.
+type settings struct {
+	values     map[string]string
+	faults     map[string]error // for a setting whose last value could not be read
+	unmodelled map[string]bool
+	unread     []string // places that include a file that is not at hand
+	files      map[string]bool
+	included   int
+}
+
+// mayMatter lists the settings that ttlsim does not model but that could change a result, each
+// with the value at which it does not. Only the names here and in config are ever read.
+var mayMatter = map[string]struct{ harmless, why string }{
+	"save":                            {"", "while a snapshot is written, tables do not resize"},
+	"appendonly":                      {"no", "while the log is rewritten, tables do not resize"},
+	"activedefrag":                    {"no", "it takes CPU time from the event loop"},
+	"notify-keyspace-events":          {"", "publishing each expiry makes it slower"},
+	"maxmemory-clients":               {"0", "client buffers are a fixed size here"},
+	"io-threads":                      {"1", "it changes how often the event loop turns"},
+	"loadmodule":                      {"", "modules keep memory of their own"},
+	"replicaof":                       {"", "a replica waits for its primary's deletes; simulate the primary"},
+	"slaveof":                         {"", "a replica waits for its primary's deletes; simulate the primary"},
+	"list-compress-depth":             {"0", "compressed lists are smaller than counted"},
+	"reserved-memory":                 {"0", "the provider takes it from maxmemory; INFO has what is left"},
+	"reserved-memory-percent":         {"0", "the provider takes it from maxmemory; INFO has what is left"},
+	"maxmemory-reserved":              {"0", "the provider takes it from maxmemory; INFO has what is left"},
+	"maxfragmentationmemory-reserved": {"0", "the provider takes it from maxmemory; INFO has what is left"},
+}
+
+// These say that a file is configuration, though nothing in it may matter.
+var usualSettings = strings.Fields("bind port requirepass daemonize dir logfile loglevel protected-mode timeout dbfilename include")
+
+var (
+	// What surrounds names and values in redis.conf, CONFIG GET, YAML, JSON, tables and command lines.
+	confLead    = regexp.MustCompile(`^[\s"'|{\[,-]*(?:\d+[)#]\s)?[\s"']*(?:config\s+set\s|(?:parameter)?(?:name|value)["']?\s*[:=])?`)
+	confComment = regexp.MustCompile(`^\s*[#;].*|\s#(?:\s.*|[a-z].*|$)`)
+	confPair    = regexp.MustCompile(`^([\w-]+)[\s"'=>:|,;]*(.*?)[\s"'|,;\]\\]*$`)
+	placeholder = regexp.MustCompile(`[{$<%]`)
+)
+
+// confLine returns the name and the value on a line in lower case. Either may be empty.
+func confLine(line string) (name, value string) {
+	line = strings.TrimLeft(confLead.ReplaceAllString(confComment.ReplaceAllString(line, ""), ""), ` "'`+"\t")
+	if m := confPair.FindStringSubmatch(line); m != nil {
+		return m[1], m[2]
+	}
+	return "", line
+}
+
+func settingName(name string) (canonical string, known bool) {
+	name = strings.ReplaceAll(strings.TrimPrefix(name, "redis_"), "_", "-")
+	if setting, ok := config.Find(name); ok {
+		return setting.Name, true
+	}
+	_, known = mayMatter[name]
+	return name, known || slices.Contains(usualSettings, name)
+}
+
+// confParts cuts a command line into its options.
+var confParts = regexp.MustCompile(`[\s"']--`)
+
+func isConf(line string) bool {
+	return slices.ContainsFunc(confParts.Split(line, -1), func(part string) bool {
+		name, _ := confLine(part)
+		_, known := settingName(name)
+		return known
+	})
+}
+
+const maxIncludes = 64
+
+// read takes in one file. Its lines keep their letter case, for the sake of paths.
+func (s *settings) read(ctx context.Context, path string, lines []string) error {
+	s.files[filepath.Clean(path)] = true
+	pending := "" // a name whose value is on the next line
+	for number, line := range lines {
+		where := fmt.Sprintf("%s:%d", files.Label(path), number+1)
+		for _, part := range confParts.Split(confComment.ReplaceAllString(line, ""), -1) {
+			word, value := confLine(strings.ToLower(part))
+			name, known := settingName(word)
+			_, modelled := config.Find(pending)
+			switch {
+			case pending != "" && !known && (word != "" || !modelled):
+				s.set(where, pending, word+value)
+				pending = ""
+			case name == "include":
+				if err := s.include(ctx, where, path, part); err != nil {
+					return err
+				}
+			case known && value == "" && !strings.Contains(part, `""`):
+				pending = name
+			case known:
+				s.set(where, name, value)
+				pending = ""
+			}
+		}
+	}
+	return nil
+}
+
+// include looks for the file beside the one that names it, as its path is of another machine.
+func (s *settings) include(ctx context.Context, where, from, line string) error {
+	named := strings.Trim(strings.TrimSpace(line)[len("include"):], ` "'`+"\t")
+	found, _ := filepath.Glob(filepath.Join(filepath.Dir(from), named))
+	if found == nil && !strings.Contains(named, "*") {
+		found, _ = filepath.Glob(filepath.Join(filepath.Dir(from), filepath.Base(named)))
+	}
+	if found = slices.DeleteFunc(found, func(path string) bool { return path == filepath.Clean(from) }); len(found) == 0 {
+		s.unread = append(s.unread, where)
+	}
+	for _, path := range found {
+		if s.included++; s.included > maxIncludes {
+			return model.Errorf(where, "more than %d files are included; do they include each other?", maxIncludes)
+		}
+		f, err := files.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		lines, err := readLines(path, f)
+		if f.Close(); err == nil {
+			err = s.read(ctx, path, lines)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// set never repeats a value that it could not read, which may be a password that has slipped.
+func (s *settings) set(where, name, value string) {
+	setting, modelled := config.Find(name)
+	if !modelled {
+		if note, matters := mayMatter[name]; matters {
+			s.unmodelled[name] = value != note.harmless
+		}
+		return
+	}
+	if hz, err := strconv.Atoi(value); err == nil && name == "hz" {
+		value = strconv.Itoa(min(max(hz, 1), 500)) // as a server does
+	}
+	if policy, ok := strings.CutSuffix(value, "-lrm"); ok {
+		value, s.unmodelled[name] = policy+"-lru", true
+	}
+	var parsed config.Config
+	switch err := setting.Set(&parsed, value); {
+	case err == nil:
+		s.values[name] = setting.Get(&parsed)
+		delete(s.faults, name)
+	case placeholder.MatchString(value):
+		s.faults[name] = model.Errorf(where, "%s is still a placeholder; fill it in, or add --set %s=VALUE", name, name)
+	default:
+		s.faults[name] = model.Errorf(where, "%s: %s", name, strings.Replace(err.Error(), strconv.Quote(value), "its value", 1))
+	}
+}
+
+func (s *settings) notModelled() (notes []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.unmodelled)) {
+		if s.unmodelled[name] {
+			notes = append(notes, name+": "+cmp.Or(mayMatter[name].why, "least recently modified is taken as least recently used"))
+		}
+	}
+	return notes
+}

@@ -8,10 +8,11 @@ import (
 )
 
 // PlaceDead moves a class's dead string keys to where the cycle's cursor has not been since their
-// deadlines, had it taken that long over a sweep. On a running server the dead lie thickest just
+// deadlines; unswept gives the share of the table that it has not passed for some milliseconds.
+// On a running server the dead lie thickest just
 // ahead of the cursor, and that sets the cycle's pace. A key that has moved no longer answers to
 // its number.
-func (db *DB) PlaceDead(c Class, sweep Millis) {
+func (db *DB) PlaceDead(c Class, unswept func(millis float64) float64) {
 	e, x := db.e, &db.expires
 	if e.profile.Cycle.Choice == profile.RandomDraws {
 		return
@@ -23,8 +24,8 @@ func (db *DB) PlaceDead(c Class, sweep Millis) {
 		}
 	}
 	for _, s := range dead {
-		moved, unswept := s, max(0.02, 1-float64(e.now-deadlineOf(s))/float64(sweep))
-		for tries := 0; x.ahead(moved.Pos) > unswept && tries < 200; tries++ {
+		moved, reach := s, max(0.02, unswept(float64(e.now-deadlineOf(s)-2)))
+		for tries := 0; x.ahead(moved.Pos) > reach && tries < 200; tries++ {
 			moved.Pos = e.randomPos()
 		}
 		to, added := db.volatile.Add(moved)

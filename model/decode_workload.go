@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -147,9 +148,8 @@ func (s *Scenario) readAtStart(e entry, w *Workload) {
 	}
 	e.read(readers{
 		"ttl": timeLeft(&start.TTL, w.TTL), "member-ttl": timeLeft(&start.MemberTTL, w.MemberTTL),
-		"dead":     func(e entry) { start.Dead = e.count(0, MaxKeys) },
-		"dead-for": func(e entry) { start.DeadFor = e.instant(0) },
-		"sweep":    func(e entry) { start.Sweep = e.instant(0) },
+		"dead":    func(e entry) { start.Dead = e.count(0, MaxKeys) },
+		"unswept": func(e entry) { start.Unswept = e.ttl() },
 	})
 	switch {
 	case s.steady(e):
@@ -159,7 +159,9 @@ func (s *Scenario) readAtStart(e entry, w *Workload) {
 	case start.MemberTTL != nil && !w.HasMemberTTL():
 		e.failField("member-ttl", `add "member-ttl" to the workload too`)
 	}
-	start.Sweep = max(start.Sweep, start.DeadFor, time.Millisecond)
+	if start.Unswept = cmp.Or[dist.Dist](start.Unswept, dist.Fixed(1)); dist.Mean(start.Unswept) > float64(MaxDuration.Milliseconds()) {
+		e.failField("unswept", "use times up to %s", FormatDuration(MaxDuration))
+	}
 }
 
 func (s *Scenario) checkMembers(e entry, w *Workload) {

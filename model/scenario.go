@@ -77,9 +77,10 @@ type Workload struct {
 type AtStart struct {
 	TTL, MemberTTL dist.Dist // the time left; nil means as for a write
 
-	Dead    int64         // keys, beside those preloaded
-	DeadFor time.Duration // the longest that one has been dead
-	Sweep   time.Duration // how long the cycle has been taking to get round
+	Dead int64 // keys, beside those preloaded
+	// Unswept is the time since the cycle's cursor passed, over the stretches of the table. The
+	// ages of the dead and their places both follow from it.
+	Unswept dist.Dist
 }
 
 // AsPreloaded returns the workload with the TTLs that its preloaded keys have.

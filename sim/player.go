@@ -8,6 +8,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -201,7 +202,7 @@ func (p *player) endPreload() {
 		c := &p.clients[i]
 		c.Adopt(&p.scenario.Workloads[i])
 		if c.AtStart.Dead > 0 && c.Keys == 0 && c.Requests() == c.Writes { // nobody will ask for them again
-			c.db.PlaceDead(c.class, engine.MillisAt(c.AtStart.Sweep))
+			c.db.PlaceDead(c.class, dist.Survival(c.AtStart.Unswept))
 		}
 	}
 }

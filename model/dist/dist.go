@@ -2,9 +2,11 @@
 package dist
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -110,6 +112,19 @@ func Residual(ttl Dist) Dist {
 		}
 	}
 	return mix
+}
+
+// Survival returns a function that gives the probability of a value above x.
+func Survival(d Dist) func(x float64) float64 {
+	atoms := d.Atoms()
+	slices.SortFunc(atoms, func(a, b Atom) int { return cmp.Compare(a.Value, b.Value) })
+	above := make([]float64, len(atoms)+1)
+	for i, a := range slices.Backward(atoms) {
+		above[i] = above[i+1] + a.Weight
+	}
+	return func(x float64) float64 {
+		return above[sort.Search(len(atoms), func(i int) bool { return atoms[i].Value > x })]
+	}
 }
 
 // MeanUpTo returns the mean of min(X, limit).

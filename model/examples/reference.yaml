@@ -12,6 +12,7 @@ steady-start: false               # start as if the traffic had always been runn
 clients: 1                        # they take memory, and above 2,009 they raise hz
 event-loop: 1000                  # turns a second; one for each request if left out
 replica: {delay: 100ms}
+allocator: bundled                # or system, for Debian's and Ubuntu's packages
 # shards: 3                       # this server is one shard of a cluster of three
 costs: {wakeup: 150us}            # overrides the CPU cost table
 
@@ -32,6 +33,16 @@ workloads:
     sliding: true                 # a read that hits renews the TTL
     daily: {peak: "19:00", swing: 40%}
     growth: {by: 2%, every: 1d}
+    - name: otp
+    value: 1kb
+    ttl: 10s
+    writes: 200
+    preload: 2000
+    at-start:                     # how the keys stand at time 0
+      ttl: steady                 # the time that they have left: a TTL, or as steady writes leave it
+      dead: 5000                  # keys already dead, beside those preloaded
+      unswept: {uniform: [0s, 50s]} # since the cycle passed each stretch of the table
+  # - {name: capture, trace: monitor.txt, dump: dump.rdb}
   - name: quota
     value: {integer: 100}
     align: 5m                     # deadlines round up to this; also hour or midnight

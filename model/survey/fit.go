@@ -93,7 +93,7 @@ func (s *Survey) followInfo() {
 	}
 	measured := *s.Rates.NewKeys
 	noise := 0.05*measured + 3*math.Sqrt(measured/s.Rates.Seconds)
-	s.assume("INFO shows %s new keys with a TTL a second. The dump's deadlines suggest %s, and share the writes among the families.", number(measured), number(suggested))
+	s.assume("Writes add up to what INFO shows, %s new keys with a TTL a second. How they divide among families follows the dump's deadlines, which alone suggest %s.", number(measured), number(suggested))
 	// What the dump does not explain may go to families that are too young for any key to have lapsed.
 	for _, w := range s.workloads {
 		if missing := measured - suggested; w.perSecond == 0 && w.live() >= 10 && w.latest > 0 && missing > noise && w.latest < 1.5*missing {
@@ -146,6 +146,26 @@ func (s *Survey) explainDead(w *workload) {
 	} else if s.Rates == nil || s.Rates.Reads > 0 {
 		s.assume("Unless a workload has reads, nobody is taken to read its keys once they are dead. Reads would reclaim them sooner.")
 	}
+}
+
+// unswept returns how long the cycle has been away from each stretch of the table. The ages of the
+// dead follow from that as the time left follows from TTLs.
+func (w *workload) unswept() dist.Dist {
+	absences := fitFlow(w.age.sorted()).written
+	// Where the cursor has only just been there are no dead to show it, so that share is what is left over.
+	shown := 1000 * float64(w.DeadKeys) / dist.Mean(absences) / w.lapsing
+	if shown > 0.97 || w.pool > 0 || w.readsEach > 0 {
+		return absences
+	}
+	parts, mixed := absences.(dist.Mix)
+	if !mixed {
+		parts = dist.Mix{{Dist: absences, Weight: 1}}
+	}
+	all := dist.Mix{{Dist: dist.Fixed(1), Weight: 1 - shown}}
+	for _, p := range parts {
+		all = append(all, dist.Part{Dist: p.Dist, Weight: p.Weight * shown})
+	}
+	return all
 }
 
 // fitValue returns a distribution of sizes with which string keys take as much memory as these.

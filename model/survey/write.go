@@ -128,10 +128,10 @@ func (s *Survey) fields(w *workload) (fields []string) {
 	default:
 		field(&fields, "writes", number(min(w.perSecond, 1e9)))
 	}
-	if age := func(seconds float64) string {
-		return timeText(min(1000*seconds, float64(model.MaxDuration.Milliseconds())))
-	}; w.DeadKeys > 0 {
-		atStart = append(atStart, fmt.Sprintf("dead: %d, dead-for: %s, sweep: %s", w.DeadKeys, age(w.oldest), age(w.sweep)))
+	if w.DeadKeys > 0 {
+		atStart = append(atStart, fmt.Sprintf("dead: %d, unswept: %s", w.DeadKeys, distText(w.unswept(), func(millis float64) string {
+			return timeText(min(millis, float64(model.MaxDuration.Milliseconds())/2))
+		})))
 	}
 	if atStart != nil {
 		field(&fields, "at-start", "{"+strings.Join(atStart, ", ")+"}")

@@ -72,6 +72,7 @@ func mustMatch(t *testing.T, name, text, server string) *recording.Recording {
 }
 
 func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
+	t.Parallel()
 	const text = `{duration: 20s, sample: 250ms, workloads: [{name: token, writes: 2000, value: 100, ttl: 3s}]}`
 	for _, server := range []string{"redis-8.8", "valkey-9.1"} {
 		t.Run(server, func(t *testing.T) {

@@ -151,6 +151,9 @@ func ClientOptions(network, address string) *redis.Options {
 	}
 }
 
+// Path returns where the server keeps a file, such as dump.rdb.
+func (s *Server) Path(name string) string { return filepath.Join(s.dir, name) }
+
 // Stop kills the server and removes its folder.
 func (s *Server) Stop() {
 	if s.Client != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
 )
 
 // residents makes the live string keys that a workload would have left had it always been
@@ -35,21 +36,19 @@ func (g *Generator) residents(p *population) batch {
 	}
 }
 
-// alreadyDead makes the keys that are dead at time 0. They have lapsed at an even pace, and the
-// longer ago that was, the likelier it is that the cycle has taken them since.
+// alreadyDead makes the keys that are dead at time 0. They have lapsed at an even pace, and those
+// that are left lapsed after the cycle last passed them.
 func (g *Generator) alreadyDead(p *population) batch {
-	start, rng := &p.workload.AtStart, g.options.Seed.Rand("dead:"+p.workload.Name, 0)
+	start := &p.workload.AtStart
 	next := p.firstKeys(Resident, 0, start.Dead)
+	if start.Dead == 0 {
+		return next
+	}
+	ages, rng := dist.Residual(start.Unswept), g.options.Seed.Rand("dead:"+p.workload.Name, 0)
 	return func(op *Op) bool {
-		if !next(op) {
-			return false
-		}
-		age := rng.Float64() * float64(start.DeadFor)
-		for age > rng.Float64()*float64(start.Sweep) {
-			age = rng.Float64() * float64(start.DeadFor)
-		}
-		op.Key, op.Arg = op.Key+p.scaled(p.workload.Preload), int64(engine.MillisAt(Zero(g.scenario)-time.Duration(age))-1)
-		return true
+		more := next(op)
+		op.Key, op.Arg = op.Key+p.scaled(p.workload.Preload), max(0, int64(engine.MillisAt(Zero(g.scenario)))-int64(ages.Draw(rng))-1)
+		return more
 	}
 }
 

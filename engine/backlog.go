@@ -46,6 +46,9 @@ func (db *DB) PlaceDead(c Class, unswept func(millis float64) float64) {
 	}
 }
 
+// Ahead returns the share of a sweep that the cycle's cursor will cover before it reaches a key.
+func (db *DB) Ahead(k Key) float64 { return db.expires.ahead(k.pos) }
+
 // ahead returns the share of a sweep that the cursor will cover before it reaches pos.
 func (x *index) ahead(pos slots.Pos) float64 {
 	if x.e.profile.Cycle.Choice == profile.ScanOrder {

@@ -34,6 +34,7 @@ type CurvePoint struct {
 	Fraction float64
 	Runs     int
 	After    Range[CurveState]
+	Each     []CurveState // by run
 	Latency  Latency
 }
 
@@ -171,7 +172,7 @@ func (x *experiment) measure(s *model.Scenario, fraction float64, runs int, seed
 		x.progress()
 	}
 
-	return CurvePoint{Fraction: fraction, Runs: runs, After: rangeOf(states), Latency: latencyOf(x.waits)}, nil
+	return CurvePoint{Fraction: fraction, Runs: runs, After: rangeOf(states), Each: states, Latency: latencyOf(x.waits)}, nil
 }
 
 // load writes keys 1 to count. An offset gives them other places in the table.

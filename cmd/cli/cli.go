@@ -66,7 +66,7 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceErrors: true,
 	}
 	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), importCommand(), replayCommand(),
-		validateCommand(), shellCommand(), serveCommand(), examplesCommand())
+		validateCommand(), shellCommand(), serveCommand(), lessonCommand(), webCommand(), examplesCommand())
 	return root
 }
 

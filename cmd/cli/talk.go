@@ -67,6 +67,10 @@ func (f *serverFlags) newServer() (*command.Server, error) {
 	}), nil
 }
 
+func atTerminal() bool {
+	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+}
+
 func shellCommand() *cobra.Command {
 	var f serverFlags
 	c := &cobra.Command{
@@ -80,7 +84,7 @@ func shellCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) {
+			if atTerminal() {
 				signal.Reset(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // at the prompt, Ctrl-C ends only the command in hand
 				return shell.Interactive(server)
 			}

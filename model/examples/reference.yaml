@@ -33,7 +33,7 @@ workloads:
     sliding: true                 # a read that hits renews the TTL
     daily: {peak: "19:00", swing: 40%}
     growth: {by: 2%, every: 1d}
-    - name: otp
+  - name: otp
     value: 1kb
     ttl: 10s
     writes: 200

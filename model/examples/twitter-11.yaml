@@ -5,11 +5,10 @@ server: redis-8.8
 duration: 6h
 steady-start: true
 workloads:
-  - name: cluster11
+  - &cluster
+    name: new-keys                # the working set is written once over the week
     key: 24
     value: 170
     ttl: {mix: {5d: 97%, 20s: 3%}}
-    keys: 9800000
-    zipf: 1.4891
-    reads: 4035
-    writes: 125
+    writes: 16
+  - {<<: *cluster, name: popular, keys: 9800000, zipf: 1.4891, reads: 4035, writes: 109}

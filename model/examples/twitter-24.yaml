@@ -5,11 +5,10 @@ server: redis-8.8
 duration: 6h
 steady-start: true
 workloads:
-  - name: cluster24
+  - &cluster
+    name: new-keys                # the working set is written once over the week
     key: 32
     value: 699
     ttl: {mix: {14d: 71%, 60s: 19%, 30d: 3%, 1d: 2%, 1h: 2%}}
-    keys: 7150000
-    zipf: 1.3726
-    reads: 5237
-    writes: 53
+    writes: 12
+  - {<<: *cluster, name: popular, keys: 7150000, zipf: 1.3726, reads: 5237, writes: 41}

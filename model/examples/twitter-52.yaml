@@ -5,11 +5,10 @@ server: redis-8.8
 duration: 1h
 steady-start: true
 workloads:
-  - name: cluster52
+  - &cluster
+    name: new-keys                # the working set is written once over the week
     key: 20
     value: 273
     ttl: {mix: {1d: 65%, 14d: 27%, 12h: 7%}}
-    keys: 48000000
-    zipf: 1.2117
-    reads: 22550
-    writes: 1455
+    writes: 79
+  - {<<: *cluster, name: popular, keys: 48000000, zipf: 1.2117, reads: 22550, writes: 1376}

@@ -2,16 +2,13 @@ package survey
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
 	"github.com/ttlsim/ttlsim/model/rdb"
-	"github.com/ttlsim/ttlsim/model/theory"
 )
 
 // A workload is one entry of the scenario.
@@ -40,11 +37,7 @@ func (s *Survey) fitWorkloads(parts []part) {
 		s.workloads = append(s.workloads, w)
 	}
 	s.followInfo()
-	for _, w := range s.workloads {
-		if w.DeadKeys > 0 {
-			s.explainDead(w)
-		}
-	}
+	s.explainDead()
 }
 
 // condense joins, in each database, the keys that never lapse, and the parts too small to matter.
@@ -114,60 +107,6 @@ func (s *Survey) followInfo() {
 	}
 }
 
-// explainDead works out how fast the cycle has been going round, and whether the dead are too few
-// for it to have been alone in reclaiming them.
-func (s *Survey) explainDead(w *workload) {
-	var db Holding
-	oldest := 0.001
-	for _, other := range s.workloads {
-		if other.db == w.db {
-			db.add(other.Holding)
-			oldest = max(oldest, other.oldest)
-		}
-	}
-	// The cursor meets the dead where they are thickest.
-	w.sweep = oldest
-	for range 6 {
-		met := float64(db.DeadKeys) / float64(db.KeysWithTTL) / (1 - oldest/w.sweep/2)
-		w.sweep = max(oldest, (w.sweep+theory.SweepSeconds(s.Server, float64(db.KeysWithTTL), min(met, 1)))/2)
-	}
-	deadIfRead := func(readsEach float64) (dead float64) {
-		const steps = 200
-		for step := range steps {
-			age := w.oldest * (float64(step) + 0.5) / steps
-			dead += w.lapsing * w.oldest / steps * math.Exp(-readsEach*age) * (1 - age/w.sweep)
-		}
-		return dead
-	}
-	unread := s.Rates != nil && s.Rates.Reads == 0 || s.Server.Profile.Cycle.Choice == profile.RandomDraws
-	if dead := float64(w.DeadKeys); w.pool == 0 && !unread && dead >= 30 && w.oldest > 3 && dead < 0.7*deadIfRead(0) {
-		w.readsEach = solve(0, 100/w.oldest, func(r float64) bool { return deadIfRead(r) < dead })
-		s.assume("Where fewer keys are dead than the cycle would leave, reads are taken to find the rest, evenly over the family.")
-	} else if s.Rates == nil || s.Rates.Reads > 0 {
-		s.assume("Unless a workload has reads, nobody is taken to read its keys once they are dead. Reads would reclaim them sooner.")
-	}
-}
-
-// unswept returns how long the cycle has been away from each stretch of the table. The ages of the
-// dead follow from that as the time left follows from TTLs.
-func (w *workload) unswept() dist.Dist {
-	absences := fitFlow(w.age.sorted()).written
-	// Where the cursor has only just been there are no dead to show it, so that share is what is left over.
-	shown := 1000 * float64(w.DeadKeys) / dist.Mean(absences) / w.lapsing
-	if shown > 0.97 || w.pool > 0 || w.readsEach > 0 {
-		return absences
-	}
-	parts, mixed := absences.(dist.Mix)
-	if !mixed {
-		parts = dist.Mix{{Dist: absences, Weight: 1}}
-	}
-	all := dist.Mix{{Dist: dist.Fixed(1), Weight: 1 - shown}}
-	for _, p := range parts {
-		all = append(all, dist.Part{Dist: p.Dist, Weight: p.Weight * shown})
-	}
-	return all
-}
-
 // fitValue returns a distribution of sizes with which string keys take as much memory as these.
 func (s *Survey) fitValue(w *workload, nameLen int64) dist.Dist {
 	bytesOf := func(d dist.Dist) (mean float64) {
@@ -198,55 +137,4 @@ func (s *Survey) fitValue(w *workload, nameLen int64) dist.Dist {
 		return out
 	}
 	return stretched(solve(0, 4, func(by float64) bool { return bytesOf(stretched(by)) >= want }))
-}
-
-// readKeyspace lets INFO stand in for a dump.
-func (s *Survey) readKeyspace(o Options) error {
-	now := s.latest()
-	for _, db := range slices.Sorted(maps.Keys(now.dbs)) {
-		held := Holding{Keys: int64(now.dbs[db].keys), KeysWithTTL: int64(now.dbs[db].expires)}
-		s.add(held)
-		s.Databases = append(s.Databases, Database{db, held})
-	}
-	err := s.describeServer(o, rdb.Header{})
-	if err == nil {
-		s.fitInfo()
-	}
-	return err
-}
-
-// fitInfo gives each database one workload with TTLs and one without, all with keys of one size.
-func (s *Survey) fitInfo() {
-	const nameLen, unknownBytes, shortTTL = 24, 200, time.Minute
-	if s.Keys == 0 {
-		s.assume("The files show no keys, so the scenario's workload is only a placeholder.")
-		return
-	}
-	each := float64(unknownBytes)
-	if s.ReportedMemory != nil {
-		each = min(max(*s.ReportedMemory-float64(s.overhead()), 0)/float64(s.Keys), model.MaxValueBytes)
-	}
-	add := func(name string, db int, keys int64, ttl bool, f flow) {
-		t := &tally{Holding: Holding{Keys: keys, Bytes: int64(each * float64(keys))}, nameBytes: nameLen * keys}
-		t.sizes.add(int64(each))
-		if keys > 0 {
-			s.workloads = append(s.workloads, &workload{part: part{name, groupKey{db: uint16(db), ttl: ttl}, t}, flow: f})
-		}
-	}
-	suggested, busiest := 0.0, s.Databases[0]
-	for _, db := range s.Databases {
-		ttl := roundTTL(cmp.Or(2*s.latest().dbs[db.DB].avgTTLMillis, float64(assumedTTL.Milliseconds())), 100)
-		rate := 1000 * float64(db.KeysWithTTL) / ttl
-		add("timed", db.DB, db.KeysWithTTL, true, flow{perSecond: rate, lapsing: rate, written: dist.Fixed(ttl)})
-		add("*", db.DB, db.Keys-db.KeysWithTTL, false, flow{})
-		if suggested += rate; db.KeysWithTTL > busiest.KeysWithTTL {
-			busiest = db
-		}
-	}
-	s.assume("Without a dump, all keys are taken to be of one size, none dead, and written steadily with a TTL of twice avg_ttl.")
-	if s.Rates != nil && s.Rates.NewKeys != nil && *s.Rates.NewKeys > 1.2*suggested+1 {
-		extra := *s.Rates.NewKeys - suggested
-		add("short", busiest.DB, 1, true, flow{perSecond: extra, written: dist.Fixed(shortTTL.Milliseconds())})
-		s.assume(`INFO shows %s more new keys a second than that. They are the workload "short", whose TTL of %s is a guess.`, number(extra), model.FormatDuration(shortTTL))
-	}
 }

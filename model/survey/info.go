@@ -131,6 +131,7 @@ type Rates struct {
 	Seconds  float64 `json:"over_s"`
 	Commands float64 `json:"commands"`
 	Reads    float64 `json:"reads"`
+	Misses   float64 `json:"misses"`
 	Expired  float64 `json:"expired_keys"`
 	Evicted  float64 `json:"evicted_keys"`
 	// NewKeys is keys with a TTL that were made, less those deleted. It is nil without the keyspace section.
@@ -151,7 +152,7 @@ func ratesBetween(first, last *info) (*Rates, string) {
 		restarted = restarted || after < before
 		return (after - before) / (to - from)
 	}
-	r := &Rates{to - from, rate("total_commands_processed"), rate("keyspace_hits") + rate("keyspace_misses"), rate("expired_keys"), rate("evicted_keys"), nil}
+	r := &Rates{to - from, rate("total_commands_processed"), rate("keyspace_hits") + rate("keyspace_misses"), rate("keyspace_misses"), rate("expired_keys"), rate("evicted_keys"), nil}
 	switch a, b := first.texts["run_id"], last.texts["run_id"]; {
 	case !timed || to == from:
 		return nil, "the INFO outputs do not show how far apart they were taken"

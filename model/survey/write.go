@@ -106,7 +106,10 @@ func (s *Survey) fields(w *workload) (fields []string) {
 	default:
 		field(&fields, "value", distText(s.fitValue(w, nameLen), sizeText))
 	}
-	field(&fields, "preload", fmt.Sprint(w.live()))
+	brink := w.onTheBrink()
+	if field(&fields, "preload", fmt.Sprint(w.live()-brink)); brink > 0 {
+		s.assume("A dump's time is rounded down to the second, so the scenario starts half a second on, with a few more keys dead.")
+	}
 	switch {
 	case !w.ttl:
 	case w.live() == 0:
@@ -129,7 +132,7 @@ func (s *Survey) fields(w *workload) (fields []string) {
 		field(&fields, "writes", number(min(w.perSecond, 1e9)))
 	}
 	if w.DeadKeys > 0 {
-		atStart = append(atStart, fmt.Sprintf("dead: %d, unswept: %s", w.DeadKeys, distText(w.unswept(), func(millis float64) string {
+		atStart = append(atStart, fmt.Sprintf("dead: %d, unswept: %s", w.DeadKeys+brink, distText(w.unswept(), func(millis float64) string {
 			return timeText(min(millis, float64(model.MaxDuration.Milliseconds())/2))
 		})))
 	}

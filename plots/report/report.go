@@ -15,7 +15,8 @@ import (
 // A Report is a command's findings, most important first.
 type Report struct {
 	Title       string
-	Verdict     []string // a paragraph each
+	Verdict     []string  // a paragraph each
+	Sections    []Section // of a lesson
 	Figures     []plots.Figure
 	Tables      []Table
 	Listings    []Listing

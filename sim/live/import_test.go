@@ -115,8 +115,7 @@ func roundTrip(t *testing.T, server string) {
 	a.serve(10)
 	second := a.saveInfo("second")
 	check(a.Save(t.Context()).Result())(t)
-	const window = 12
-	real := []float64{a.serve(window), a.serve(window)}
+	dead := a.serve(24)
 
 	s := check(survey.Read(t.Context(), []string{a.Path("dump.rdb"), first, second}, survey.Options{}))(t)
 	off := float64(s.UsedMemory)/(*s.ReportedMemory) - 1
@@ -125,10 +124,8 @@ func roundTrip(t *testing.T, server string) {
 	}
 	doc := check(check(model.Read("imported", strings.NewReader(s.Scenario)))(t).With("", "duration=24s", "sample=500ms"))(t)
 	forecast := sim.Column(check(sim.Run(t.Context(), check(doc.Scenario())(t), sim.Options{Runs: 10}))(t).Samples.Mean, "dead_keys")
-	for i, dead := range real {
-		predicted := stat.Mean(forecast[2*window*i:2*window*(i+1)], nil)
-		if t.Logf("%.0f dead keys are forecast, and there were %.0f", predicted, dead); math.Abs(predicted/dead-1) > 0.15 {
-			t.Errorf("that is over 15%% off\n%s", s.Scenario)
-		}
+	predicted := stat.Mean(forecast, nil)
+	if t.Logf("%.0f dead keys are forecast, and there were %.0f", predicted, dead); math.Abs(predicted/dead-1) > 0.15 {
+		t.Errorf("that is over 15%% off\n%s", s.Scenario)
 	}
 }

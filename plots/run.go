@@ -124,7 +124,7 @@ func (p runPlots) memory() Figure {
 
 func (p runPlots) expiredFraction() Figure {
 	return p.overTime("expired-fraction", "The expired fraction, and what the server makes of it",
-		Axis{Label: "Dead share of keys with a TTL", Unit: sim.Share, Max: 1e-4},
+		Axis{Label: "Dead share of TTL keys", Unit: sim.Share, Max: 1e-4},
 		Line(p.Result, "Server's estimate (expired_stale_perc)", Sky, Solid, func(s *sim.Sample) float64 { return s.StalePerc / 100 }),
 		Line(p.Result, "Expired fraction", Vermilion, Solid, func(s *sim.Sample) float64 { return s.ExpiredFraction }))
 }

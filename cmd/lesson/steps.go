@@ -195,12 +195,13 @@ func members(l *Lesson) {
 		return
 	}
 	l.say("Redis 7.4 can expire hash fields, and 8.12 set members. It keeps those in order of deadline, so it finds them promptly. The cost is elsewhere.")
-	l.enter(s, "BULKLOAD 300 {n} SET bigint")
-	l.enter(s, "OBJECT ENCODING bigint")
-	before := l.enter(s, "MEMORY USAGE bigint").Int
-	l.enter(s, "SEXPIRE bigint 100 MEMBERS 1 1")
-	l.enter(s, "OBJECT ENCODING bigint")
-	after := l.enter(s, "MEMORY USAGE bigint").Int
+	l.enter(s, "SADD order-ids 0")
+	l.enter(s, "BULKLOAD 299 {n} SET order-ids")
+	l.enter(s, "OBJECT ENCODING order-ids")
+	before := l.enter(s, "MEMORY USAGE order-ids").Int
+	l.enter(s, "SEXPIRE order-ids 100 MEMBERS 1 1")
+	l.enter(s, "OBJECT ENCODING order-ids")
+	after := l.enter(s, "MEMORY USAGE order-ids").Int
 	figures := plots.Run(result)
 	l.draw("intset", figures[slices.IndexFunc(figures, func(f plots.Figure) bool { return f.Name == "bytes-by-size" })])
 	l.say("A set of integers has no room for a deadline. One TTL made this one %.0f times larger, and removing the TTL does not change it back. (%s.)",

@@ -48,7 +48,7 @@ func fitFlow(left bins) (f flow) {
 	case all.count < 10 || first.count < 5:
 		f.perSecond, f.remaining = 0, spread(left, 6)
 	case share > 0.93:
-		f.fitSteady(left, sustained)
+		f.fitSteady(left, first, sustained)
 	case rising && share < 0.85:
 		f.fitPool(n, last.to/1000)
 		f.remaining = spread(left, 6)
@@ -77,7 +77,7 @@ func sustain(pieces []piece) (ttls dist.Mix) {
 }
 
 // fitSteady prefers a TTL that takes fewer words than the mix, if one fits as well.
-func (f *flow) fitSteady(left bins, mix dist.Mix) {
+func (f *flow) fitSteady(left bins, nearest piece, mix dist.Mix) {
 	all := left.total()
 	n, high := float64(all.count), float64(all.high)
 	f.written = roundTTLs(mix, n)
@@ -86,7 +86,9 @@ func (f *flow) fitSteady(left bins, mix dist.Mix) {
 	a := (3*m - b + math.Sqrt(max(0, (3*m-b)*(3*m+3*b)))) / 2
 	for _, simple := range []dist.Dist{dist.Exponential{Mean: m}, dist.Uniform{Low: min(max(a, 0), b), High: b}} {
 		mean := dist.Mean(simple)
-		if len(mix) < 2 || math.Abs(1000*n/mean/f.perSecond-1) > 0.2 || !left.fits(func(x float64) float64 { return dist.MeanUpTo(simple, x) / mean }) {
+		cdf := func(x float64) float64 { return dist.MeanUpTo(simple, x) / mean }
+		// The nearest deadlines may be few, but they decide the rate.
+		if len(mix) < 2 || math.Abs(n*cdf(nearest.to)/nearest.count-1) > 0.1 || !left.fits(cdf) {
 			continue
 		}
 		f.perSecond, f.written = 1000*n/mean, dist.Exponential{Mean: round3(m)}

@@ -43,7 +43,7 @@ func readsLikeAWord(word string) bool {
 		}
 		return r
 	}, word))
-	return !unwordly.MatchString(word) && (len(word) <= 4 || 4*vowels >= len(word))
+	return !unwordly.MatchString(word) && (len(word) <= 4 || 7*vowels >= len(word))
 }
 
 // A prefix is a node in the tree of how key names start.

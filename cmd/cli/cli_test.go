@@ -1,0 +1,141 @@
+package cli_test
+
+import (
+	"bufio"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/ttlsim/ttlsim/cmd/cli"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output of transcripts")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"ttlsim": func() { os.Exit(cli.Main()) }})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestTranscripts(t *testing.T) {
+	root := must(filepath.Abs("../.."))
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ROOT", root)
+			env.Setenv("SAMPLES", filepath.Join(root, "../shared/samples"))
+			return nil
+		},
+		Condition: func(string) (bool, error) { // [samples]
+			_, err := os.Stat(filepath.Join(root, "../shared/samples"))
+			return err == nil, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// refused ARGS runs ttlsim, which must exit 2 and print nothing but its error.
+			"refused": func(ts *testscript.TestScript, _ bool, args []string) {
+				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("ttlsim", args...)); !ok || exit.ExitCode() != 2 || ts.ReadFile("stdout") != "" {
+					ts.Fatalf("wanted exit code 2 and no output, and got %v", exit)
+				}
+			},
+		},
+	})
+}
+
+var fencedBlock = regexp.MustCompile("(?ms)^```(yaml|console)\n(.*?)^```")
+
+// A YAML block that starts "# name.yaml" is a file. In a console block, each command is run, and
+// must print each line that follows it.
+func TestTheDocsShowWhatReallyHappens(t *testing.T) {
+	for _, page := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md") {
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			for _, block := range fencedBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+				if name, _, _ := strings.Cut(strings.TrimPrefix(block[2], "# "), "\n"); block[1] == "yaml" && strings.HasSuffix(name, ".yaml") {
+					must(0, os.WriteFile(filepath.Join(dir, name), []byte(block[2]), 0o666))
+				}
+				if block[1] == "console" {
+					follow(t, dir, block[2])
+				}
+			}
+		})
+	}
+}
+
+func follow(t *testing.T, dir, transcript string) {
+	var command, printed string
+	for line := range strings.Lines(transcript) {
+		if typed, ok := strings.CutPrefix(line, "$ "); ok {
+			sh := exec.Command("sh", "-c", typed)
+			sh.Dir, command = dir, typed
+			out, err := sh.CombinedOutput()
+			if printed = string(out); err != nil && !strings.Contains(typed, "--assert") {
+				t.Fatalf("%s%v\n%s", command, err, printed)
+			}
+		} else if line != "...\n" && !strings.Contains(printed, line) {
+			t.Fatalf("%sdid not print\n%sbut\n%s", command, line, printed)
+		}
+	}
+}
+
+func TestEveryCommandHasAnExampleInItsHelp(t *testing.T) {
+	help := string(must(exec.Command("ttlsim", "--help").Output()))
+	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(help, -1)
+	if len(commands) < 12 {
+		t.Fatal(help)
+	}
+	for _, c := range commands {
+		if name := c[1]; name != "help" && name != "completion" && !strings.Contains(string(must(exec.Command("ttlsim", name, "--help").Output())), "Examples:\n  ttlsim "+name) {
+			t.Errorf("%s has none", name)
+		}
+	}
+}
+
+func TestCtrlCLeavesNothingHalfWritten(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "out")
+	run := exec.Command("ttlsim", "run", "steady", "--server", "7.1", "--duration", "5d", "--scale", "1", "--out", out)
+	notes := bufio.NewReader(must(run.StderrPipe()))
+	must(0, run.Start())
+	must(notes.ReadString('\n')) // about the server, once it is under way
+	must(0, run.Process.Signal(os.Interrupt))
+	said := must(io.ReadAll(notes))
+	if err := run.Wait(); err == nil || string(said) != "ttlsim: interrupted\n" {
+		t.Errorf("%v: %s", err, said)
+	}
+	if _, err := os.Stat(out); err == nil {
+		t.Error("the folder was made")
+	}
+}
+
+func TestImportsPointDown(t *testing.T) {
+	const module = "github.com/ttlsim/ttlsim/"
+	layers := []string{"cmd", "plots", "sim", "model", "engine"}
+	layer := func(path string) int {
+		top, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/")
+		return slices.Index(layers, top)
+	}
+	listing := must(exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output())
+	for line := range strings.Lines(string(listing)) {
+		paths := strings.Fields(line)
+		for _, imported := range paths[1:] {
+			passive := layers[layer(paths[0])] == "engine" && slices.Contains([]string{"os", "net", "context"}, imported)
+			if passive || strings.HasPrefix(imported, module) && layer(imported) < layer(paths[0]) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}

@@ -217,10 +217,10 @@ func (r *Report) sayPlan(p *whatif.Plan, listing func(string, whatif.Remedy)) {
 		r.say("No setting meets %s within the present maxmemory. It takes %s.", goal, strings.TrimSuffix(limit+" with "+p.Name, " with "))
 		remedy.Set = append(slices.Clone(remedy.Set), "maxmemory="+config.FormatBytes(p.MaxMemoryBytes))
 	case p.Name == "":
-		r.say("%s already holds: %s. It needs %s.", goal, human.List(reached), limit)
+		r.say("%s already holds: %s. With 5%% to spare, it needs %s.", goal, human.List(reached), limit)
 		return
 	default:
-		r.say("The cheapest way to meet %s is %s: then %s. It needs %s.", goal, p.Name, human.List(reached), limit)
+		r.say("The cheapest way to meet %s is %s: then %s. With 5%% to spare, it needs %s.", goal, p.Name, human.List(reached), limit)
 	}
 	remedy.Do = append(slices.Clone(remedy.Do), limit)
 	listing("To meet "+goal+":", remedy)

@@ -160,6 +160,8 @@ func (s *Survey) readText(ctx context.Context, path string, from io.Reader) erro
 		found, err := readInfo(name, lower)
 		s.infos = append(s.infos, found...)
 		return err
+	case strings.TrimSpace(strings.Join(lines, "")) == "":
+		return model.Errorf(name+":1", "this file is empty")
 	case !slices.ContainsFunc(lower, isConf):
 		return model.Errorf(name+":1", unrecognised)
 	case s.conf.files[filepath.Clean(path)]: // another has included it

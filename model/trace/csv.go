@@ -84,9 +84,9 @@ func twitterFormat(line []byte) parser {
 	for _, separator := range []byte(separators) {
 		t := &table{separator: separator, width: 7, columns: [roles]int{0, 1, 2, 3, 5, 6, -1}}
 		// A row that is nearly right is a mistake to report, not a title to pass over.
-		if cells := bytes.Split(line, []byte{separator}); len(cells) >= 6 && slices.ContainsFunc(cells[2:], func(cell []byte) bool {
-			return operation(bytes.Trim(cell, `" `)) != Unknown
-		}) {
+		cells := bytes.Split(line, []byte{separator})
+		_, timed := seconds(bytes.Trim(cells[0], `"`))
+		if len(cells) >= 6 && (timed || slices.ContainsFunc(cells, func(cell []byte) bool { return operation(bytes.Trim(cell, `" `)) != Unknown })) {
 			return t
 		}
 	}
@@ -146,7 +146,9 @@ func (t *table) read(cells [][]byte, r *Request) error {
 		key = bytes.Join(cells[keyAt:keyAt+extra+1], []byte{t.separator})
 		cells = slices.Concat(cells[:keyAt], cells[keyAt+extra:])
 	}
-	key = bytes.TrimSpace(key)
+	if key = bytes.TrimSpace(key); len(key) == 0 {
+		return errors.New("the key is missing")
+	}
 	var err error
 	number := func(role int, name string, absent, most int64) int64 {
 		if t.columns[role] < 0 {
@@ -171,7 +173,7 @@ func (t *table) read(cells [][]byte, r *Request) error {
 	}
 	if r.Op = operation(cells[t.columns[opColumn]]); r.Op == Unknown {
 		name := strings.ToLower(string(bytes.TrimSpace(cells[t.columns[opColumn]])))
-		if r.Words = []string{name}; !PlainName(name) {
+		if r.Words = []string{name}; !PlainName(name) || strings.Contains(name, ".") {
 			return errors.New("the operation is not a word such as get or set")
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -87,7 +86,20 @@ type rows struct {
 func newRows(name string, from io.Reader) *rows {
 	r := &rows{name: name, lines: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))}
 	r.lines.Buffer(make([]byte, 256<<10), maxLineBytes)
+	r.lines.Split(splitLines)
 	return r
+}
+
+// splitLines is bufio.ScanLines, and takes a bare CR for a line's end too.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	if advance > 0 {
+		data = line
+	}
+	if i := bytes.IndexByte(data, '\r'); i >= 0 && i+1 < len(data) {
+		return i + 1, data[:i], nil
+	}
+	return advance, line, err
 }
 
 func (r *rows) fail(format string, args ...any) bool {
@@ -101,13 +113,11 @@ func (r *rows) next(request *Request) bool {
 	for titles := 0; r.err == nil && r.lines.Scan(); {
 		r.line++
 		line := bytes.TrimSpace(r.lines.Bytes())
-		if len(line) == 0 || line[0] == '#' && r.parser != nil {
+		if len(line) == 0 || bytes.HasPrefix(line, []byte("# ")) || bytes.HasPrefix(line, []byte("```")) {
 			continue
 		}
 		if r.parser == nil {
-			if bytes.ContainsRune(line, '\r') && utf8.Valid(line) {
-				return r.fail("lines end with a bare carriage return; save the file with LF or CRLF")
-			}
+
 			if r.parser = recognise(line); r.parser == nil {
 				if titles++; titles > maxTitleLines {
 					r.line = 1

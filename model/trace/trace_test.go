@@ -36,7 +36,7 @@ func TestTheWayAFileWasSavedChangesNothing(t *testing.T) {
 	}
 	for _, text := range []string{
 		"\ufeffMy trace, from Monday\r\n\r\n7, a, 3, 10, 1, SET, 60\r\n,,,,,,\r\n7,a,3,10.0,1,Get,0,",
-		"7;a;3;10;1;set;60\n7;a;3;10;1;get;0",
+		"7;a;3;10;1;set;60\r7;a;3;10;1;get;0",
 		`"7","a","3","10","1","set","60"` + "\n" + `"7","a","3","10","1","get","0"`,
 		"TTL,Op,Key Size,key,size,op_time\n60,SET,3,a,10,7\n0,GET_LEASE,3,a,10,7",
 	} {

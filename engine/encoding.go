@@ -111,7 +111,7 @@ func (e *Engine) hashtableSize(of *profile.Contents, table, ttlTable *dict, span
 		index := e.profile.Collections.SampledIndexBytes(of.WithTTL, ttlTable.bytes)
 		size.Used, size.Usage = size.Used+index, size.Usage+index
 	default:
-		size.Used += profile.OrderedIndexBytes(of.WithTTL, int64(span))
+		size.Used += profile.OrderedIndexBytes(of, int64(span))
 	}
 	return size
 }

@@ -25,11 +25,16 @@ func (e *Engine) MembersBytes(of *profile.Contents, span Millis) int64 {
 	return e.hashtableSize(of, &table, &ttlTable, span).Used
 }
 
-// TableBytes is for a database's table of all keys, or of those with a TTL.
-func (e *Engine) TableBytes(keys int64) int64 {
-	parts := int64(len(e.dbs[0].all.parts))
-	fewer, more := grownTo(&e.profile.Tables, keys/parts), grownTo(&e.profile.Tables, keys/parts+1)
-	return fewer.bytes*(parts-keys%parts) + more.bytes*(keys%parts)
+// TableBytes is for a database's two tables.
+func (e *Engine) TableBytes(keys, withTTL int64) (bytes int64) {
+	rules, parts := &e.profile.Tables, int64(len(e.dbs[0].all.parts))
+	for _, n := range [...]int64{keys, withTTL} {
+		bytes += grownTo(rules, n/parts).bytes*(parts-n%parts) + grownTo(rules, n/parts+1).bytes*(n%parts)
+	}
+	if parts > 1 {
+		bytes += min(keys, parts) * rules.SlotBytes
+	}
+	return bytes
 }
 
 func grownTo(rules *profile.Tables, keys int64) (d dict) {

@@ -84,7 +84,7 @@ func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options
 
 // commandsUsed counts the different commands that a scenario's clients send, and INFO.
 func commandsUsed(s *model.Scenario) int64 {
-	used := map[string]bool{"info": true, "scan": len(s.Scans) > 0}
+	used := map[string]bool{"info": true, "scan": len(s.Scans) > 0, "replconf": s.Replica != nil}
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		for command, sent := range map[string]bool{

@@ -32,7 +32,7 @@ const (
 	lifetimes = "duration: 1000s\nworkloads: [{name: k, writes: {n/1000}, value: 100, ttl: 100s}]\n"
 	brief     = "duration: 400s\nworkloads: [{name: k, writes: {n/400}, value: 100, ttl: 100s}]\n"
 	zipf      = "duration: 200s\nworkloads: [{name: k, keys: {n/5}, zipf: 0.9, reads: {n/250}, writes: {n/1000}, value: 100, ttl: 100s}]\n"
-	lru       = "duration: 200s\nconfig: {maxmemory: {n/125000}mb, maxmemory-policy: allkeys-lru}\n" +
+	lru       = "duration: 200s\nconfig: {maxmemory: {n/200000}mb, maxmemory-policy: allkeys-lru}\n" +
 		"workloads: [{name: k, keys: {n/5}, zipf: 0.9, reads: {n/250}, writes: {n/1000}, value: 100, ttl: 100s}]\n"
 	mixed = "duration: 5m\nworkloads: [{name: a, preload: {n/3}, value: 200, ttl: 1d}, {name: b, writes: {n/450}, value: 1kb, ttl: 10s}]\n"
 )
@@ -49,6 +49,7 @@ func rows() []row {
 		{"miniredis: write-only", 100_000, "lifetimes", asPeer("miniredis"), true},
 		{"run: Zipf", 10 * million, "requests", simulate("run", zipf), false},
 		{"run: Zipf, allkeys-lru", 10 * million, "requests", simulate("run", lru), false},
+		{"run: the same, and a miss writes", 10 * million, "requests", simulate("run", lru, "--set", "k.fill=true"), false},
 	}
 	for _, server := range strings.Fields("redis-5.0 redis-6.2 redis-7.0 redis-7.2 redis-7.4 redis-8.8 redis-8.12 valkey-9.1") {
 		all = append(all, row{"run: " + server, 4 * million, "lifetimes", simulate("run", brief, "--server", server), false})

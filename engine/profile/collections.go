@@ -158,6 +158,7 @@ type Contents struct {
 	HadTTL   bool
 	Members  int64
 	WithTTL  int64
+	MostTTLs int64 // since there were none
 	IntWidth int64
 	Compact  int64
 	Table    Size
@@ -169,6 +170,9 @@ func (c *Contents) Count(m *MemberSize, ttl bool, n int64) {
 	if ttl {
 		table, c.HadTTL = m.Table[1], true
 		c.WithTTL += n
+		if c.MostTTLs = max(c.MostTTLs, c.WithTTL); c.WithTTL == 0 {
+			c.MostTTLs = 0
+		}
 	}
 	c.Members += n
 	c.IntWidth = max(c.IntWidth, m.IntWidth)
@@ -233,9 +237,11 @@ func (c *Collections) HashtableSize(of *Contents, arrayBytes, bucketBytes int64)
 }
 
 // OrderedIndexBytes returns the size of Redis's index over a hashtable's deadlines, which MEMORY
-// USAGE leaves out. It is a radix tree, and grows as the deadlines lie further apart.
-func OrderedIndexBytes(members, spanMillis int64) int64 {
-	if members <= 16 {
+// USAGE leaves out. Past 16 deadlines it becomes a radix tree, which stays until the last is gone
+// and grows as they lie further apart.
+func OrderedIndexBytes(of *Contents, spanMillis int64) int64 {
+	members := of.WithTTL
+	if of.MostTTLs <= 16 {
 		return 0
 	}
 	gap := float64(spanMillis) / float64(members)

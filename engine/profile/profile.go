@@ -84,6 +84,7 @@ type Tables struct {
 	RehashPeriodShare  float64 // of the tick period; 0 means one millisecond
 	ReadsRehashTTL     bool    // a read looks in the TTL table, and so advances its rehash
 	PerSlot            bool    // cluster mode has a pair of tables for each hash slot
+	SlotBytes          int64   // the statistics that a slot with keys has
 	ClusterKeyBytes    int64   // what cluster mode adds to each key
 }
 

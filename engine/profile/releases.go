@@ -70,7 +70,8 @@ var (
 	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
 		p.Cycle.DeletesAtEqual = true
 		p.Tables.Bucket, p.Tables.ReadsRehashTTL = ChainedInline, false
-		p.Strings.Layout = EmbeddedKey
+		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, 32
+
 		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
 		p.Collections = Collections{
 			SetListpack: true, ListListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
@@ -97,7 +98,7 @@ var (
 		p.Product = "valkey"
 		p.Cycle.StepsPerKey, p.EvictsByBucket = 10, true
 		p.Tables = Tables{
-			Bucket: SevenSlots, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
+			Bucket: SevenSlots, HeaderBytes: 96, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
 			RehashesAllPerTick: true, RehashPeriodShare: 0.01, PerSlot: true,
 		}
 		p.Strings.Layout = EmbeddedKeyAndValue

@@ -134,7 +134,7 @@ func (s *Survey) overhead() int64 {
 		bytes += s.Server.Config.BacklogBytes
 	}
 	for _, db := range s.Databases {
-		bytes += s.engine.TableBytes(db.Keys) + s.engine.TableBytes(db.KeysWithTTL)
+		bytes += s.engine.TableBytes(db.Keys, db.KeysWithTTL)
 	}
 	return bytes
 }

@@ -2,8 +2,12 @@ package live
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/rand/v2"
 	"strconv"
 	"strings"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
@@ -21,14 +25,18 @@ type client struct {
 
 // name returns a name of the length that the workload's pattern gives key number n. It starts
 // with the workload's tag and ends with the number, so that no two are alike. In a cluster, the
-// padding between is varied until the name falls in this shard.
+// padding between is varied to put it in one of this shard's slots at random. A CRC alone would
+// spread numbered names more evenly than chance.
 func (c *client) name(n uint64, suffix string) string {
 	number := strconv.FormatUint(n, 36) + suffix
 	padding := int(c.Key.Len(model.Digits(n))) + len(suffix) - len(c.tag) - len(number)
 	name := append(append([]byte(c.tag), bytes.Repeat([]byte{'_'}, max(padding, 0))...), number...)
-	if shards := c.p.scenario.Shards; shards > 1 && padding >= 2 {
-		for salt := 0; hashSlot(name) >= engine.HashSlots/shards && salt < 1<<14; salt++ {
-			name[len(c.tag)], name[len(c.tag)+1] = byte(0x80|salt>>7), byte(0x80|salt)
+	if shards := c.p.scenario.Shards; c.p.scenario.Config.ClusterEnabled && padding >= 2 {
+		for salts, tries := rand.NewPCG(n, xxhash.Sum64(name)), 0; tries < 1<<20; tries++ {
+			binary.BigEndian.PutUint16(name[len(c.tag):], uint16(salts.Uint64()))
+			if hashSlot(name) < engine.HashSlots/max(shards, 1) && !bytes.ContainsRune(name, '{') {
+				break
+			}
 		}
 	}
 	return string(name)

@@ -202,6 +202,9 @@ func (p *player) preload() error {
 		p.err = until(p.ctx, "rehashing", p.settled)
 	}
 	p.send(p.selected, nil, "CONFIG", "SET", "hz", strconv.Itoa(p.scenario.Config.Hz))
+	if p.binary.atLeast(7, 0) {
+		p.send(p.selected, nil, "CONFIG", "SET", "latency-tracking", "yes")
+	}
 	p.flush()
 	return p.err
 }

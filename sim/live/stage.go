@@ -48,6 +48,9 @@ func newStage(ctx context.Context, s *model.Scenario, b Binary) (_ *stage, err e
 	for _, change := range changes(s, config.Default(&s.Profile)) {
 		settings = append(settings, change[0]+" "+change[1])
 	}
+	if b.atLeast(7, 0) {
+		settings = append(settings, "latency-tracking no") // or each command that sets the stage would keep a histogram
+	}
 	var tcp loopback
 	listening := settings
 	if s.Config.ClusterEnabled || s.Replica != nil {

@@ -110,8 +110,8 @@ func Validate(ctx context.Context, s *model.Scenario, recordings []*Recording, o
 		return nil, nil, err
 	}
 	comparison := compare(recordings, result, nil)
-	// The speed of the CPU matters once expiry or rehashing has used up a time budget.
-	if mean := &result.Summary.Mean; comparison.Matches() || mean.End.TimeCapCount < 1 && mean.LongestStallMillis < 1 {
+	// The speed of the CPU matters once expiry runs out of time, or tables are large enough to rehash for long.
+	if mean := &result.Summary.Mean; comparison.Matches() || mean.End.TimeCapCount < 1 && mean.Peak.DBSize < 1e6 {
 		return result, comparison, nil
 	}
 	faster, slower := *s, *s

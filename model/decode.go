@@ -32,7 +32,10 @@ type entry struct {
 }
 
 func (e entry) fail(format string, args ...any) {
-	e.d.failAt(e.where, "%s: %s", e.name, fmt.Sprintf(format, args...))
+	if e.where != "--"+e.name { // a flag has named it already
+		format, args = "%s: "+format, append([]any{e.name}, args...)
+	}
+	e.d.failAt(e.where, format, args...)
 }
 
 func (e entry) child(name string, n *node) entry { return entry{n, name, e.d} }

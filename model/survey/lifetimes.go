@@ -121,13 +121,22 @@ func solve(low, high float64, enough func(x float64) bool) float64 {
 
 // spread returns a few even stretches that follow the bins, and have the same mean.
 func spread(values bins, most int) dist.Dist {
-	var mix dist.Mix
 	all := values.total()
+	var stretches bins
 	for _, p := range values.pieces(float64(all.low), 2*most-1) {
-		if b := p.total(); b.count > 0 {
-			half := min(b.mean()-float64(b.low), float64(b.high)-b.mean())
-			mix = append(mix, dist.Part{Dist: dist.Uniform{Low: b.mean() - half, High: b.mean() + half}, Weight: p.count / float64(all.count)})
+		b, n := p.total(), len(stretches)-1
+		switch {
+		case b.count == 0:
+		case n >= 0 && 50*min(b.count, stretches[n].count) < all.count && 4*b.low <= 5*stretches[n].high:
+			stretches[n].merge(b) // a sliver beside its neighbour is not worth a line
+		default:
+			stretches = append(stretches, b)
 		}
+	}
+	var mix dist.Mix
+	for _, b := range stretches {
+		half := min(b.mean()-float64(b.low), float64(b.high)-b.mean())
+		mix = append(mix, dist.Part{Dist: dist.Uniform{Low: b.mean() - half, High: b.mean() + half}, Weight: float64(b.count) / float64(all.count)})
 	}
 	if len(mix) > most+2 {
 		return spread(values, most-1)

@@ -2,6 +2,7 @@ package survey
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -54,6 +55,9 @@ func (s *Survey) describeServer(o Options, dump rdb.Header) error {
 	doc, err := model.Read("--set", strings.NewReader(s.head+"duration: 1s\nworkloads: [{name: any, preload: 0, value: 0}]"))
 	if err == nil {
 		s.Server, err = doc.Scenario()
+	}
+	if e, ok := errors.AsType[*model.InputError](err); ok {
+		e.Where = "--set" // nothing else can be wrong with it
 	}
 	if err == nil {
 		s.engine = engine.New(engine.Options{Profile: s.Server.Profile, Config: s.Server.Config, Shards: s.Server.Shards, Rand: rand.New(rand.NewPCG(0, 0))})

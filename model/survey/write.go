@@ -101,8 +101,8 @@ func (s *Survey) fields(w *workload) (fields []string) {
 		var more []string
 		more, atStart = memberFields(w)
 		fields = append(fields, more...)
-	case w.integers == w.Keys && (w.smallIntegers == 0 || w.smallIntegers > w.Keys*9/10):
-		field(&fields, "value", map[bool]string{true: "{integer: 1000000}", false: "{integer: 1}"}[w.smallIntegers == 0])
+	case w.integers > w.Keys*98/100: // older releases share the objects of small ones
+		field(&fields, "value", map[bool]string{true: "{integer: 1000000}", false: "{integer: 1}"}[w.smallIntegers < w.Keys/2])
 	default:
 		field(&fields, "value", distText(s.fitValue(w, nameLen), sizeText))
 	}

@@ -105,6 +105,9 @@ func (d *dict) measure(rules *profile.Tables) {
 	// Overflow changes with every key. Following it in steps of 1/256 of the table is exact to
 	// 0.4% of the overflow, and keeps exponentials off the hot path.
 	d.slack = max(0, min(capacity-d.keys, d.keys-least, capacity>>8))
+	if d.keys > capacity { // maxmemory has put growth off; it need not be asked again for every key
+		d.slack = capacity >> 12
+	}
 	d.bytes = rules.HeaderBytes + rules.Bucket.ArrayBytes(d.buckets+d.old)
 	switch home := cmp.Or(d.old, d.buckets); {
 	case d.buckets == 0:

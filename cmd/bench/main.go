@@ -25,7 +25,7 @@ var (
 func main() {
 	log.SetFlags(0)
 	if flag.Parse(); *peer != "" {
-		check(map[string]func(int) error{"otter": otterLifetimes, "miniredis": miniredisLifetimes}[*peer](must(strconv.Atoi(flag.Arg(0)))))
+		check(peers[*peer](must(strconv.Atoi(flag.Arg(0)))))
 		return
 	}
 	dir := must(os.MkdirTemp("", "ttlsim-bench-"))
@@ -42,11 +42,11 @@ func main() {
 
 // A row is one kind of work. It is given how many units to do.
 type row struct {
-	name  string
-	units int
-	unit  string
-	run   func(units int) result
-	peer  bool // and so is run at the usual size alone
+	name    string
+	units   int
+	unit    string
+	run     func(units int) result
+	oneSize bool // as for a peer
 }
 
 type result struct {
@@ -57,7 +57,7 @@ type result struct {
 // best returns the best of three, or the only run of something slow.
 func (r row) best(units int) result {
 	best := r.run(units)
-	for again := 0; again < 2 && best.took < 2*time.Second; again++ {
+	for again := 0; again < 2 && best.took < 7*time.Second; again++ {
 		best.took = min(best.took, r.run(units).took)
 	}
 	return best
@@ -66,7 +66,7 @@ func (r row) best(units int) result {
 func (r row) print() {
 	var small, big result
 	usual := r.best(r.units)
-	if !r.peer {
+	if !r.oneSize {
 		if small = r.best(r.units / 10); *large {
 			big = r.run(r.units * 10)
 		}

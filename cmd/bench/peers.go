@@ -17,16 +17,22 @@ const (
 	writesPerTick   = writesPerSecond / int(time.Second/tick)
 )
 
+var peers = map[string]func(lifetimes int) error{
+	"otter":     func(n int) error { return otterLifetimes(n, func(i int) string { return "k:" + strconv.Itoa(i) }) },
+	"otter-int": func(n int) error { return otterLifetimes(n, func(i int) int { return i }) },
+	"miniredis": miniredisLifetimes,
+}
+
 type fakeClock struct{ nanos atomic.Int64 }
 
 func (c *fakeClock) NowNano() int64                      { return c.nanos.Load() }
 func (c *fakeClock) Tick(time.Duration) <-chan time.Time { return nil }
 
-// otterLifetimes gives otter its fastest set-up: integer keys, and maintenance on the caller's goroutine.
-func otterLifetimes(n int) error {
+// otterLifetimes runs maintenance on the caller's goroutine, which is otter's fastest set-up.
+func otterLifetimes[K comparable](n int, key func(int) K) error {
 	clock := &fakeClock{}
-	cache, err := otter.New(&otter.Options[uint64, uint32]{
-		ExpiryCalculator: otter.ExpiryWriting[uint64, uint32](ttl),
+	cache, err := otter.New(&otter.Options[K, uint32]{
+		ExpiryCalculator: otter.ExpiryWriting[K, uint32](ttl),
 		Clock:            clock,
 		Executor:         func(task func()) { task() },
 	})
@@ -36,7 +42,7 @@ func otterLifetimes(n int) error {
 	defer cache.StopAllGoroutines()
 	for i := range n {
 		clock.nanos.Add(int64(time.Second / writesPerSecond))
-		if cache.Set(uint64(i), 100); i%writesPerTick == 0 {
+		if cache.Set(key(i), 100); i%writesPerTick == 0 {
 			cache.CleanUp()
 		}
 	}

@@ -45,7 +45,8 @@ func rows() []row {
 	}
 	all := []row{
 		{"run: write-only", 10 * million, "lifetimes", simulate("run", lifetimes), false},
-		{"otter: write-only", 10 * million, "lifetimes", asPeer("otter"), true},
+		{"otter: the same keys", 10 * million, "lifetimes", asPeer("otter"), true},
+		{"otter: integer keys", 10 * million, "lifetimes", asPeer("otter-int"), true},
 		{"miniredis: write-only", 100_000, "lifetimes", asPeer("miniredis"), true},
 		{"run: Zipf", 10 * million, "requests", simulate("run", zipf), false},
 		{"run: Zipf, allkeys-lru", 10 * million, "requests", simulate("run", lru), false},
@@ -71,6 +72,9 @@ func rows() []row {
 		{"run: one hash", 2 * million, "members", simulate("run", "duration: 5m\nworkloads: [{name: h, type: hash, preload: 1, members: {n/1}, value: 8, member-ttl: 1s}]"), false},
 		{"run: an idle week", million, "keys", simulate("run", "duration: 7d\nworkloads: [{name: k, preload: {n/1}, value: 8, ttl: 30d}]"), false},
 		{"run: figures and report", 450_000, "lifetimes", simulate("run", mixed, "--out", "out"), false},
+		{"run needle", 100_000, "keys", func(int) result { return ttlsim("run", "needle") }, true},
+		{"run needle, with figures", 100_000, "keys", func(int) result { return ttlsim("run", "needle", "--out", "needle") }, true},
+		{"run week, scaled", 1e9, "keys", func(int) result { return ttlsim("run", "week") }, true},
 		{"curve", 100_000, "keys", func(n int) result { return ttlsim("curve", "--keys", strconv.Itoa(n)) }, false},
 		{"sweep: 100 points", 450_000, "lifetimes", simulate("sweep", mixed, "--vary", "hz=10..100:10", "--vary", "active-expire-effort=1..10"), false},
 		{"advise", 450_000, "lifetimes", simulate("advise", mixed), false},

@@ -1,5 +1,7 @@
 package slots
 
+import "math/bits"
+
 const (
 	minSlots = 20
 	maxSlots = 32768
@@ -46,10 +48,18 @@ func (s *segment) home(pos Pos) int {
 // seek returns the index at which pos is, or belongs.
 func (s *segment) seek(pos Pos) int {
 	i := s.home(pos)
-	for s.slots[i].Pos < pos {
+	near := (*[minSlack]Slot)(s.slots[i:])
+	skipped := below(near[0].Pos, pos) + below(near[1].Pos, pos) + below(near[2].Pos, pos)
+	for i += int(skipped); s.slots[i].Pos < pos; { // how far is too random to branch on, until it is rare
 		i++
 	}
 	return i
+}
+
+// below returns 1 if a is below b, and otherwise 0.
+func below(a, b Pos) uint64 {
+	_, borrow := bits.Sub64(uint64(a), uint64(b), 0)
+	return borrow
 }
 
 // insert puts item in its place, and returns its index. If its position is taken, it returns

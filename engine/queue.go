@@ -58,6 +58,9 @@ func (q *queue) lowest() queued {
 func (q *queue) push(item queued) {
 	b := q.long
 	if b != nil && len(b.front) > 0 && item.rank >= b.horizon {
+		if len(b.far) == cap(b.far) {
+			b.far = slices.Grow(b.far, len(b.far)) // append alone would copy a long one five times over
+		}
 		b.far = append(b.far, item)
 		return
 	}
@@ -89,16 +92,19 @@ func (b *backlog) refill() {
 	if b.horizon = sample[len(sample)/8]; len(b.far) <= smallHeap {
 		b.horizon = sample[len(sample)-1]
 	}
-	front, kept, lowest := b.front[:0], 0, b.horizon
+	// The larger part stays where it is. That is the front if nearly all are due together.
+	front, far, lowest := b.front[:0], b.far[:0], b.horizon
+	if b.horizon == sample[len(sample)-1] {
+		front, far = far, front
+	}
 	for _, item := range b.far {
 		if item.rank <= b.horizon {
 			front, lowest = append(front, item), min(lowest, item.rank)
 		} else {
-			b.far[kept] = item
-			kept++
+			far = append(far, item)
 		}
 	}
-	b.far = b.far[:kept]
+	b.far = far
 	// Deadlines lie close together, so a radix sort takes a pass or two.
 	for shift := 0; shift < 64 && uint64(b.horizon-lowest)>>shift > 0; shift += 8 {
 		var starts [257]int

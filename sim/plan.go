@@ -23,8 +23,10 @@ const (
 
 	// A workload is simulated whole if sampling would leave it fewer keys than this, and it is cheap.
 	fewKeys = 20_000
-	// A scaled table gets a turn every Scale ticks. That must be a small part of one sweep.
-	turnsPerSweep = 250
+	// A scaled table gets a turn every Scale ticks. That must be a small part of one sweep,
+	// though less small where the run would otherwise be long.
+	turnsPerSweep, fewestTurns = 250, 100
+	longWork                   = 100e6
 )
 
 // A Plan is how a scenario will be simulated. It follows from estimates, never from the clock or
@@ -47,7 +49,11 @@ func NewPlan(s *model.Scenario, o Options) (Plan, error) {
 	plan := e.plan(max(o.Scale, 1), fullWork)
 	if o.Scale == 0 && (plan.Work > fullWork || plan.Bytes > fullBytes) {
 		for scale := range roundNumbers {
-			if scale > MaxScale || float64(scale) > e.finestScale(e.plan(scale, fullWork)) {
+			turns := float64(turnsPerSweep)
+			if plan.Work > longWork {
+				turns = fewestTurns
+			}
+			if scale > MaxScale || float64(scale) > e.finestScale(e.plan(scale, fullWork), turns) {
 				break
 			}
 			next := e.plan(scale, fullWork)
@@ -125,11 +131,11 @@ func (db *dbEstimate) scaleIn(p Plan) int64 {
 }
 
 // finestScale returns the largest scale at which the plan's sampled databases keep their timing.
-func (e *estimates) finestScale(p Plan) float64 {
+func (e *estimates) finestScale(p Plan, turns float64) float64 {
 	limit := math.Inf(1)
 	for _, db := range e.dbs {
 		if slices.ContainsFunc(db.workloads, func(i int) bool { return p.Strides[i] > 1 && e.workloads[i].swept > 0 }) {
-			limit = min(limit, db.sweep*e.minHz/turnsPerSweep)
+			limit = min(limit, db.sweep*e.minHz/turns)
 		}
 		if s := e.scenario; s.Config.ClusterEnabled && s.Profile.Tables.PerSlot {
 			limit = min(limit, db.keys/float64(16384/max(s.Shards, 1))/50)

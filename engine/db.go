@@ -26,6 +26,7 @@ func (db *DB) init(e *Engine, number, parts int) {
 	db.e, db.number = e, number
 	db.all.init(e, parts, &db.volatile, &db.plain)
 	db.expires.init(e, parts, &db.volatile, nil)
+	db.all.slotBytes, db.expires.slotBytes = e.profile.Tables.SlotBytes[0], e.profile.Tables.SlotBytes[1]
 	switch members := e.profile.Members; {
 	case members.Sampled:
 		db.sampled.init(e, parts, &db.sampledSlots, nil)

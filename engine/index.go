@@ -16,6 +16,7 @@ type index struct {
 
 	parts      []dict
 	partSpan   slots.Pos
+	slotBytes  int64 // for each part in use, if there are several
 	rehashing  []*dict
 	nextResize int
 

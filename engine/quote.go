@@ -28,11 +28,11 @@ func (e *Engine) MembersBytes(of *profile.Contents, span Millis) int64 {
 // TableBytes is for a database's two tables.
 func (e *Engine) TableBytes(keys, withTTL int64) (bytes int64) {
 	rules, parts := &e.profile.Tables, int64(len(e.dbs[0].all.parts))
-	for _, n := range [...]int64{keys, withTTL} {
+	for i, n := range [...]int64{keys, withTTL} {
 		bytes += grownTo(rules, n/parts).bytes*(parts-n%parts) + grownTo(rules, n/parts+1).bytes*(n%parts)
-	}
-	if parts > 1 {
-		bytes += min(keys, parts) * rules.SlotBytes
+		if parts > 1 {
+			bytes += min(n, parts) * rules.SlotBytes[i]
+		}
 	}
 	return bytes
 }

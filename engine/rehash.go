@@ -11,8 +11,8 @@ const resizeChecksPerTick = 16
 func (x *index) sync(d *dict) {
 	before := d.bytes
 	d.measure(&x.e.profile.Tables)
-	if len(x.parts) > 1 && x.second != nil && d.buckets > 0 {
-		d.bytes += x.e.profile.Tables.SlotBytes
+	if len(x.parts) > 1 && d.buckets > 0 {
+		d.bytes += x.slotBytes
 	}
 	x.e.charge(d.bytes - before)
 	x.e.memory.tables += d.bytes - before

@@ -80,12 +80,12 @@ type Tables struct {
 	ForcedFill      float64 // maxmemory puts growth off until this fill; 0 if it never does
 	ShrinkNeedsRoom bool    // maxmemory puts shrinking off too
 
-	RehashesAllPerTick bool    // one tick's rehash time is shared by all tables, not spent on one
-	RehashPeriodShare  float64 // of the tick period; 0 means one millisecond
-	ReadsRehashTTL     bool    // a read looks in the TTL table, and so advances its rehash
-	PerSlot            bool    // cluster mode has a pair of tables for each hash slot
-	SlotBytes          int64   // the statistics that a slot with keys has
-	ClusterKeyBytes    int64   // what cluster mode adds to each key
+	RehashesAllPerTick bool     // one tick's rehash time is shared by all tables, not spent on one
+	RehashPeriodShare  float64  // of the tick period; 0 means one millisecond
+	ReadsRehashTTL     bool     // a read looks in the TTL table, and so advances its rehash
+	PerSlot            bool     // cluster mode has a pair of tables for each hash slot
+	SlotBytes          [2]int64 // what a slot adds to its table of all keys, and of those with a TTL
+	ClusterKeyBytes    int64    // what cluster mode adds to each key
 }
 
 // Members describes the expiry of hash fields and set members.

@@ -70,7 +70,7 @@ var (
 	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
 		p.Cycle.DeletesAtEqual = true
 		p.Tables.Bucket, p.Tables.ReadsRehashTTL = ChainedInline, false
-		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, 32
+		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, [2]int64{32, 0}
 
 		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
 		p.Collections = Collections{
@@ -98,8 +98,8 @@ var (
 		p.Product = "valkey"
 		p.Cycle.StepsPerKey, p.EvictsByBucket = 10, true
 		p.Tables = Tables{
-			Bucket: SevenSlots, HeaderBytes: 96, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
-			RehashesAllPerTick: true, RehashPeriodShare: 0.01, PerSlot: true,
+			Bucket: SevenSlots, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
+			RehashesAllPerTick: true, RehashPeriodShare: 0.01, PerSlot: true, SlotBytes: [2]int64{96, 96},
 		}
 		p.Strings.Layout = EmbeddedKeyAndValue
 		p.Members.Sampled, p.Members.OneCommand = true, true

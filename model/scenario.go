@@ -156,3 +156,12 @@ func (s *Scenario) HasMembers() bool {
 	}
 	return false
 }
+
+// WorkloadNames returns each workload's name.
+func (s *Scenario) WorkloadNames() []string {
+	names := make([]string, len(s.Workloads))
+	for i := range s.Workloads {
+		names[i] = s.Workloads[i].Name
+	}
+	return names
+}

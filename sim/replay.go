@@ -9,7 +9,6 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/command"
-	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/trace"
 )
@@ -135,13 +134,6 @@ func (r *replay) store(request *trace.Request, key engine.Key) {
 		deadline = r.After(r.e.Now(), float64(request.TTL))
 	}
 	r.db.Set(key, r.sizedShape(int64(request.KeyLen), int64(request.ValueLen)), deadline)
-}
-
-// sizedShape returns the shape of a string key that holds text.
-func (c *client) sizedShape(nameLen, valueLen int64) engine.Shape {
-	return engine.Shape(c.shapes.get(uint64(valueLen)<<32|uint64(nameLen)|1<<31, func() uint32 {
-		return uint32(c.e.StringShape(c.class, nameLen, profile.Text{Len: valueLen}))
-	}))
 }
 
 // keyless lists the commands that leave keys alone. MONITOR shows each command of a transaction or

@@ -71,7 +71,6 @@ var (
 		p.Cycle.DeletesAtEqual = true
 		p.Tables.Bucket, p.Tables.ReadsRehashTTL = ChainedInline, false
 		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, [2]int64{32, 0}
-
 		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
 		p.Collections = Collections{
 			SetListpack: true, ListListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,

@@ -233,10 +233,12 @@ func (r *reader) readEnd() {
 	if r.Unchecked = stored == 0; !r.Unchecked && stored != computed {
 		r.corrupt("the checksum does not match")
 	}
-	if r.Trailing = r.next < len(r.buf); r.err == nil && !r.Trailing {
-		err := r.fill(1)
-		if r.Trailing = err == nil; err != nil && !errors.Is(err, io.EOF) {
-			r.fail("%v", err) // such as the checksum of its compression
-		}
+	if r.err != nil {
+		return
+	}
+	const streamMark = 40 // ends a dump that was sent as it was made
+	err := r.fill(streamMark + 1)
+	if r.Trailing = err == nil; err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		r.fail("%v", err) // such as the checksum of its compression
 	}
 }

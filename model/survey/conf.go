@@ -74,8 +74,8 @@ func settingName(name string) (canonical string, known bool) {
 	return name, known || slices.Contains(usualSettings, name)
 }
 
-// confParts cuts a command line into its options.
-var confParts = regexp.MustCompile(`[\s"']--`)
+// confParts cuts a command line into its options, and a reply in CSV or JSON into its items.
+var confParts = regexp.MustCompile(`[\s"']--|","`)
 
 func isConf(line string) bool {
 	return slices.ContainsFunc(confParts.Split(line, -1), func(part string) bool {

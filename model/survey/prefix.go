@@ -100,6 +100,9 @@ type tree struct {
 }
 
 func (t *tree) find(name []byte) *prefix {
+	if at := bytes.IndexByte(name, '@'); at >= 0 { // the words of an address are not a family's
+		name = name[:bytes.LastIndexAny(name[:at], ":/|#= ")+2]
+	}
 	p := &t.root
 	for range maxDepth {
 		step := firstStep(name)

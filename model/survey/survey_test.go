@@ -75,6 +75,7 @@ func TestNoTokenIdOrAddressIsShown(t *testing.T) {
 		for _, name := range []string{
 			fmt.Sprint("user:", []string{"alice", "bob"}[i%2], ":cart:", i), fmt.Sprint("mail:carol@example.com:", i), fmt.Sprint("rate:10.1.2.", i),
 			"app:session:" + token() + ":data", token() + ":profile", fmt.Sprint("sk_live_Zq8vTT3x:", i), fmt.Sprint("qzkxvbnwrt:", i), fmt.Sprint("flights:", i),
+			fmt.Sprint("erin.smith@example.com:", i),
 		} {
 			d.add(name, 10, time.Hour)
 		}
@@ -89,7 +90,7 @@ func TestNoTokenIdOrAddressIsShown(t *testing.T) {
 	if want := strings.Fields("#2:* * app:session:* flights:* mail:* rate:* sk_live_* user:#1:cart:* user:#2:cart:*"); !slices.Equal(names, want) {
 		t.Errorf("the families are %q", names)
 	}
-	if leak := regexp.MustCompile(`alice|bob|carol|dave|10\.1|Zq8|qzkx`).FindString(s.Scenario); leak != "" {
+	if leak := regexp.MustCompile(`alice|bob|erin|carol|dave|10\.1|Zq8|qzkx`).FindString(s.Scenario); leak != "" {
 		t.Errorf("the scenario shows %s", leak)
 	}
 }

@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -132,4 +133,16 @@ func (t Table) Text() string {
 		b.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return b.String()
+}
+
+// without drops a column in which every cell is the same dull value.
+func (t Table) without(column, dull string) Table {
+	i := slices.Index(t.Header, column)
+	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[i] != dull }) {
+		t.Header = slices.Delete(t.Header, i, i+1)
+		for n := range t.Rows {
+			t.Rows[n] = slices.Delete(t.Rows[n], i, i+1)
+		}
+	}
+	return t
 }

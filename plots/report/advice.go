@@ -1,134 +1,17 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ttlsim/ttlsim/engine/config"
-	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/whatif"
 )
-
-func everyDimension(int) bool { return true }
-
-// Sweep reports on a grid of variants.
-func Sweep(s *whatif.Sweep) *Report {
-	r := &Report{Title: plots.SweepSubtitle(s), Figures: plots.Sweep(s), Background: Background, Scenario: s.Points[0].Scenario.Source.YAML()}
-	byPeak := func(a, b whatif.Point) int {
-		return cmp.Compare(a.Summary.Mean.Peak.UsedMemory, b.Summary.Mean.Peak.UsedMemory)
-	}
-	least, most := slices.MinFunc(s.Points, byPeak), slices.MaxFunc(s.Points, byPeak)
-	r.say("Peak memory runs from %s (%s) to %s (%s).", human.Bytes(least.Summary.Mean.Peak.UsedMemory), s.Label(least, everyDimension),
-		human.Bytes(most.Summary.Mean.Peak.UsedMemory), s.Label(most, everyDimension))
-	if n := len(slices.DeleteFunc(slices.Clone(s.Points), func(p whatif.Point) bool { return p.Limit == nil })); n > 0 {
-		r.say("maxmemory is reached at %d of the %d points.", n, len(s.Points))
-	}
-	t, measures := Table{}, s.Measures()
-	for _, d := range s.Dimensions {
-		t.Header = append(t.Header, d.Path)
-	}
-	for _, m := range measures {
-		t.Header = append(t.Header, m.Name)
-	}
-	var results []*sim.Result
-	for _, p := range s.Points {
-		row := slices.Clone(p.Values)
-		for _, m := range measures {
-			row = append(row, strings.Replace(Measured(m, p.Result), "more than ", ">", 1))
-		}
-		t.Rows, results = append(t.Rows, row), append(results, p.Result)
-	}
-	r.Tables = []Table{t}
-	r.noteAbout(results)
-	return r
-}
-
-// noteAbout adds each caveat of some results, and the coarsest scale among them.
-func (r *Report) noteAbout(results []*sim.Result) {
-	if coarsest := slices.MaxFunc(results, func(a, b *sim.Result) int { return cmp.Compare(a.Plan.Scale, b.Plan.Scale) }); coarsest.Plan.Scale > 1 {
-		r.Assumptions = append(r.Assumptions, scaleNote(coarsest))
-	}
-	r.Assumptions = append(r.Assumptions, unmodelled(results[0])...)
-	if replay := results[0].Scenario.Replay(); replay != nil && replay.Dump == nil {
-		r.Assumptions = append(r.Assumptions, "The server starts without the keys that were written before the trace began. A dump would supply them.")
-	}
-	for _, result := range results {
-		r.noteCaveat(result.Scenario)
-	}
-}
-
-func (r *Report) noteCaveat(s *model.Scenario) {
-	if caveat := s.Profile.Caveat + "."; caveat != "." && !slices.Contains(r.Assumptions, caveat) {
-		r.Assumptions = append(r.Assumptions, caveat)
-	}
-}
-
-func measureColumns() []string {
-	var names []string
-	for _, m := range sim.Measures {
-		names = append(names, strings.ReplaceAll(m.Name, "-", "_")+map[sim.Unit]string{sim.Seconds: "_s"}[m.Unit])
-	}
-	return append(names, "scale")
-}
-
-// measureCells leaves a percentile empty if it is not known.
-func measureCells(r *sim.Result) []string {
-	var cells []string
-	for _, m := range sim.Measures {
-		if value, open := m.Of(r); open {
-			cells = append(cells, "")
-		} else {
-			cells = append(cells, NumberCell(value))
-		}
-	}
-	return append(cells, strconv.FormatInt(r.Plan.Scale, 10))
-}
-
-// SweepCSV writes one row for each point.
-func SweepCSV(s *whatif.Sweep) func(io.Writer) error {
-	rows := [][]string{nil}
-	for _, d := range s.Dimensions {
-		rows[0] = append(rows[0], TextCell(d.Path))
-	}
-	rows[0] = append(rows[0], measureColumns()...)
-	for _, p := range s.Points {
-		var row []string
-		for _, value := range p.Values {
-			row = append(row, TextCell(value))
-		}
-		rows = append(rows, append(row, measureCells(p.Result)...))
-	}
-	return CSV(rows)
-}
-
-// SweepJSON writes each point's values, and its summary as run would.
-func SweepJSON(s *whatif.Sweep, stamp Stamp) func(io.Writer) error {
-	type point struct {
-		Values map[string]string `json:"values"`
-		RunJSON
-	}
-	return func(w io.Writer) error {
-		out := struct {
-			Stamp
-			Points []point `json:"points"`
-		}{Stamp: stamp}
-		for _, p := range s.Points {
-			values := map[string]string{}
-			for i, d := range s.Dimensions {
-				values[d.Path] = p.Values[i]
-			}
-			out.Points = append(out.Points, point{values, NewRunJSON(p.Result, stamp.Version)})
-		}
-		return JSON(out)(w)
-	}
-}
 
 // Advice reports on the remedies tried. Rerun writes the command that simulates some changes.
 func Advice(a *whatif.Advice, rerun func(set []string) string) *Report {
@@ -173,18 +56,6 @@ func Advice(a *whatif.Advice, rerun func(set []string) string) *Report {
 	r.Assumptions = []string{`A "-" is a difference that noise could explain, or under 1%. "Lost" is live keys evicted and writes refused. Remedies that change what users see, such as a shorter TTL, rank lower for the same saving.`}
 	r.noteAbout(results)
 	return r
-}
-
-// without drops a column in which every cell is the same dull value.
-func (t Table) without(column, dull string) Table {
-	i := slices.Index(t.Header, column)
-	if !slices.ContainsFunc(t.Rows, func(row []string) bool { return row[i] != dull }) {
-		t.Header = slices.Delete(t.Header, i, i+1)
-		for n := range t.Rows {
-			t.Rows[n] = slices.Delete(t.Rows[n], i, i+1)
-		}
-	}
-	return t
 }
 
 func gains(base *sim.Result, o whatif.Option) string {

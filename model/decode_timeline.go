@@ -1,0 +1,103 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine/config"
+)
+
+// changeable lists the fields that a timeline entry may set, beside the server's settings.
+var changeable = []string{
+	"clients", "event-loop", "calls", "count",
+	"writes", "reads", "deletes", "member-writes", "member-reads",
+	"ttl", "member-ttl", "jitter", "align", "value", "fill", "sliding", "members",
+}
+
+func (s *Scenario) readTimeline(timeline entry) {
+	type timed struct {
+		entry
+		at time.Duration
+	}
+	var items []timed
+	for _, item := range timeline.list(maxEntries) {
+		at := time.Duration(0)
+		item.read(readers{
+			"at":  func(e entry) { at = e.instant(0) },
+			"set": func(entry) {}, "load": func(entry) {}, "restart": func(entry) {},
+		}, "at")
+		items = append(items, timed{item, at})
+	}
+	slices.SortStableFunc(items, func(a, b timed) int { return cmp.Compare(a.at, b.at) })
+	current := s
+	for _, item := range items {
+		event := current.readEvent(item.entry)
+		if timeline.d.err != nil {
+			return
+		}
+		if event.At = item.at; event.Then != nil {
+			current = event.Then
+		}
+		if event.At >= s.Duration {
+			timeline.d.notes = append(timeline.d.notes, fmt.Sprintf("the run ends before the timeline entry at %s", FormatDuration(event.At)))
+			continue
+		}
+		s.Timeline = append(s.Timeline, event)
+	}
+}
+
+func (s *Scenario) readEvent(e entry) Event {
+	var event Event
+	var labels []string
+	if n := e.get("set"); n != nil {
+		doc := s.Source
+		for _, f := range e.child("set", n).pairs("{hz: 100, otp.ttl: 5s}") {
+			doc = doc.changed(f, e.d)
+			labels = append(labels, f.name+" "+f.value.flow())
+		}
+		if e.d.err == nil {
+			event.Then = doc.decode(e.d)
+		}
+	}
+	if n := e.get("load"); n != nil {
+		for _, f := range e.child("load", n).pairs("{session: 100000}") {
+			i := slices.IndexFunc(s.Workloads, func(w Workload) bool { return strings.EqualFold(w.Name, f.name) })
+			if i < 0 {
+				e.d.failAt(f.where, "there is no workload %q; %s", f.name, Suggest(f.name, s.WorkloadNames()))
+			}
+			event.Loads = append(event.Loads, Load{i, e.child("load", f.value).count(1, MaxKeys)})
+			labels = append(labels, "load "+f.value.text+" "+f.name)
+		}
+	}
+	if n := e.get("restart"); n != nil && e.child("restart", n).yesNo() {
+		event.Restart, labels = true, append(labels, "restart")
+	}
+	if len(labels) == 0 {
+		e.fail("say what happens, with set, load or restart")
+	}
+	event.Label = strings.Join(labels, ", ")
+	return event
+}
+
+// changed applies one assignment of a timeline entry.
+func (doc *Document) changed(f field, d *decoder) *Document {
+	steps, err := doc.resolve(f.name, f.where)
+	if err == nil {
+		name := steps[min(len(steps)-1, 2)]
+		if setting, ok := config.Find(name); ok && !setting.StartOnly || slices.Contains(changeable, name) {
+			doc, err = doc.set(f.name, f.value)
+		} else {
+			err = Errorf(f.where, "%s cannot change during a run; a timeline may set server settings and %s", f.name, strings.Join(changeable, ", "))
+		}
+	}
+	if err != nil && d.err == nil {
+		d.err = err
+	}
+	if err != nil {
+		return &Document{root: &node{}}
+	}
+	return doc
+}

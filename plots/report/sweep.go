@@ -1,0 +1,86 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ttlsim/ttlsim/plots"
+	"github.com/ttlsim/ttlsim/plots/human"
+	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/whatif"
+)
+
+func everyDimension(int) bool { return true }
+
+// Sweep reports on a grid of variants.
+func Sweep(s *whatif.Sweep) *Report {
+	r := &Report{Title: plots.SweepSubtitle(s), Figures: plots.Sweep(s), Background: Background, Scenario: s.Points[0].Scenario.Source.YAML()}
+	byPeak := func(a, b whatif.Point) int {
+		return cmp.Compare(a.Summary.Mean.Peak.UsedMemory, b.Summary.Mean.Peak.UsedMemory)
+	}
+	least, most := slices.MinFunc(s.Points, byPeak), slices.MaxFunc(s.Points, byPeak)
+	r.say("Peak memory runs from %s (%s) to %s (%s).", human.Bytes(least.Summary.Mean.Peak.UsedMemory), s.Label(least, everyDimension),
+		human.Bytes(most.Summary.Mean.Peak.UsedMemory), s.Label(most, everyDimension))
+	if n := len(slices.DeleteFunc(slices.Clone(s.Points), func(p whatif.Point) bool { return p.Limit == nil })); n > 0 {
+		r.say("maxmemory is reached at %d of the %d points.", n, len(s.Points))
+	}
+	t, measures := Table{}, s.Measures()
+	for _, d := range s.Dimensions {
+		t.Header = append(t.Header, d.Path)
+	}
+	for _, m := range measures {
+		t.Header = append(t.Header, m.Name)
+	}
+	var results []*sim.Result
+	for _, p := range s.Points {
+		row := slices.Clone(p.Values)
+		for _, m := range measures {
+			row = append(row, strings.Replace(Measured(m, p.Result), "more than ", ">", 1))
+		}
+		t.Rows, results = append(t.Rows, row), append(results, p.Result)
+	}
+	r.Tables = []Table{t}
+	r.noteAbout(results)
+	return r
+}
+
+// SweepCSV writes one row for each point.
+func SweepCSV(s *whatif.Sweep) func(io.Writer) error {
+	rows := [][]string{nil}
+	for _, d := range s.Dimensions {
+		rows[0] = append(rows[0], TextCell(d.Path))
+	}
+	rows[0] = append(rows[0], measureColumns()...)
+	for _, p := range s.Points {
+		var row []string
+		for _, value := range p.Values {
+			row = append(row, TextCell(value))
+		}
+		rows = append(rows, append(row, measureCells(p.Result)...))
+	}
+	return CSV(rows)
+}
+
+// SweepJSON writes each point's values, and its summary as run would.
+func SweepJSON(s *whatif.Sweep, stamp Stamp) func(io.Writer) error {
+	type point struct {
+		Values map[string]string `json:"values"`
+		RunJSON
+	}
+	return func(w io.Writer) error {
+		out := struct {
+			Stamp
+			Points []point `json:"points"`
+		}{Stamp: stamp}
+		for _, p := range s.Points {
+			values := map[string]string{}
+			for i, d := range s.Dimensions {
+				values[d.Path] = p.Values[i]
+			}
+			out.Points = append(out.Points, point{values, NewRunJSON(p.Result, stamp.Version)})
+		}
+		return JSON(out)(w)
+	}
+}

@@ -3,8 +3,10 @@ package files
 import (
 	"context"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/rdb"
@@ -41,7 +43,7 @@ func inspected[T any](f *Folder, known map[string]*T, path string, inspect func(
 	if known[path] != nil {
 		return known[path], nil
 	}
-	file, err := rereadable(f.ctx, path)
+	file, err := rereadable(path)
 	if err != nil {
 		return nil, err
 	}
@@ -53,34 +55,38 @@ func inspected[T any](f *Folder, known map[string]*T, path string, inspect func(
 }
 
 // rereadable keeps a file open, at its present length, so that a capture that is still growing
-// reads the same each time. A pipe is first copied to a temporary file.
-func rereadable(ctx context.Context, path string) (model.File, error) {
+// reads the same each time.
+func rereadable(path string) (model.File, error) {
 	name := Label(path)
 	f, err := openRaw(path)
 	if err != nil {
 		return model.File{}, err
 	}
 	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		if f, err = spool(interruptible{ctx, f}); err == nil {
-			info, err = f.Stat()
-		}
-	}
 	if err != nil {
 		return model.File{}, blame(name, err)
+	}
+	if !info.Mode().IsRegular() {
+		return spooled(name, f)
 	}
 	return model.File{Name: name, Open: func(ctx context.Context) (io.ReadCloser, error) {
 		return decompress(ctx, name, io.NopCloser(io.NewSectionReader(f, 0, info.Size())))
 	}}, nil
 }
 
-// spool copies to a file that has no name, so that nothing is left behind however the process ends.
-func spool(from io.Reader) (*os.File, error) {
-	f, err := os.CreateTemp("", "ttlsim-")
+// spooled copies a pipe as it is first read, to a file that has no name, so that nothing is left
+// behind however the process ends.
+func spooled(name string, pipe io.Reader) (model.File, error) {
+	spool, err := os.CreateTemp("", "ttlsim-")
 	if err != nil {
-		return nil, err
+		return model.File{}, err
 	}
-	_ = os.Remove(f.Name()) // Windows refuses, and there it stays among the temporary files
-	_, err = io.CopyBuffer(struct{ io.Writer }{f}, from, make([]byte, bufferBytes))
-	return f, err
+	_ = os.Remove(spool.Name()) // Windows refuses, and there it stays among the temporary files
+	var read atomic.Bool
+	return model.File{Name: name, Open: func(ctx context.Context) (io.ReadCloser, error) {
+		if read.Swap(true) {
+			return decompress(ctx, name, io.NopCloser(io.NewSectionReader(spool, 0, math.MaxInt64)))
+		}
+		return decompress(ctx, name, io.NopCloser(io.TeeReader(pipe, spool)))
+	}}, nil
 }

@@ -147,7 +147,7 @@ func (s *source) counted(yield func() bool) {
 // Limits far above real use.
 const (
 	maxStringBytes = 4 << 30
-	maxKeptBytes   = 64 << 20 // of a name, or of a compact collection
+	maxKeptBytes   = 32 << 20 // of a name, or of a compact collection
 	longestInteger = 20
 )
 

@@ -84,10 +84,21 @@ type rows struct {
 }
 
 func newRows(name string, from io.Reader) *rows {
-	r := &rows{name: name, lines: bufio.NewScanner(transform.NewReader(from, unicode.BOMOverride(transform.Nop)))}
+	r := &rows{name: name, lines: bufio.NewScanner(filling{transform.NewReader(from, unicode.BOMOverride(transform.Nop))})}
 	r.lines.Buffer(make([]byte, 256<<10), maxLineBytes)
 	r.lines.Split(splitLines)
 	return r
+}
+
+// filling reads whole buffers. A Scanner searches a line again after each read, so small reads
+// would make a long line quadratic.
+type filling struct{ io.Reader }
+
+func (f filling) Read(buf []byte) (n int, err error) {
+	for more := 0; n < len(buf) && err == nil; n += more {
+		more, err = f.Reader.Read(buf[n:])
+	}
+	return n, err
 }
 
 // splitLines is bufio.ScanLines, and takes a bare CR for a line's end too.

@@ -69,6 +69,14 @@ func (c *Collection) Kind() profile.Kind { return c.contents.Kind }
 // Len returns the number of members, dead ones too.
 func (c *Collection) Len() int64 { return c.contents.Members }
 
+// Reserve prepares an empty collection for that many members, which may have TTLs. It changes
+// only how fast they go in.
+func (c *Collection) Reserve(members int64, timed bool) {
+	if c.members.Reserve(int(members)); timed {
+		c.order.reserve(int(members))
+	}
+}
+
 // Prefetch notes a member that will soon be needed, for Engine.Fetch.
 func (c *Collection) Prefetch(id MemberID) { c.db.e.prefetch.Add(c.members.Home(id.pos)) }
 

@@ -74,6 +74,13 @@ func (q *queue) push(item queued) {
 	}
 }
 
+// reserve makes room in a short queue for that many entries.
+func (q *queue) reserve(entries int) {
+	if q.long == nil && entries > smallHeap {
+		q.long = &backlog{far: make([]queued, 0, entries)}
+	}
+}
+
 func (q *queue) siftUp(item queued) {
 	q.heap = append(q.heap, item)
 	h, i := q.heap, len(q.heap)-1
@@ -94,7 +101,7 @@ func (b *backlog) refill() {
 	}
 	// The larger part stays where it is. That is the front if nearly all are due together.
 	front, far, lowest := b.front[:0], b.far[:0], b.horizon
-	if b.horizon == sample[len(sample)-1] {
+	if b.horizon == sample[len(sample)-1] && 2*len(b.far) > cap(b.far) {
 		front, far = far, front
 	}
 	for _, item := range b.far {

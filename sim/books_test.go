@@ -86,7 +86,7 @@ func watchRun(t *testing.T, s *model.Scenario, scale int64, seed uint64) error {
 				if d.Deadlines[0] < engine.MillisAt(r.e.Time()) && d.Member {
 					dead.members += d.Weight
 				} else if d.Deadlines[0] < engine.MillisAt(r.e.Time()) {
-					dead.add(amount{keys: d.Weight, bytes: d.Weight * d.Bytes}, 1)
+					dead.add(&amount{keys: d.Weight, bytes: d.Weight * d.Bytes}, 1)
 				}
 			}
 			scanned = append(scanned, dead)

@@ -34,7 +34,7 @@ func (g *grid) moveTo(now engine.Millis) {
 	}
 }
 
-func (g *grid) credit(deadlines []engine.Millis, zero, now engine.Millis, a amount) {
+func (g *grid) credit(deadlines []engine.Millis, zero, now engine.Millis, a *amount) {
 	g.moveTo(now)
 	changes, step, last := g.changes, g.step, g.nextTime-g.step
 	for _, deadline := range deadlines {

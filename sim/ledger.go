@@ -95,26 +95,26 @@ func (l *ledger) credit(r *engine.Removal) {
 	bytes := r.Bytes * r.Weight
 	switch {
 	case !r.Member:
-		l.creditFrom(r.Class, r.Deadlines, amount{keys: r.Weight, bytes: bytes})
+		l.creditFrom(r.Class, r.Deadlines, &amount{keys: r.Weight, bytes: bytes})
 	case r.KeyDeadline >= r.Deadlines[0]:
-		l.creditFrom(r.Class, r.Deadlines, amount{members: r.Weight, bytes: bytes, memberBytes: bytes})
+		l.creditFrom(r.Class, r.Deadlines, &amount{members: r.Weight, bytes: bytes, memberBytes: bytes})
 	default:
 		// Its bytes died with its key, before it did.
-		l.creditFrom(r.Class, []engine.Millis{r.KeyDeadline}, amount{bytes: bytes})
+		l.creditFrom(r.Class, []engine.Millis{r.KeyDeadline}, &amount{bytes: bytes})
 		if r.Dead {
-			l.creditFrom(r.Class, r.Deadlines, amount{members: r.Weight, memberBytes: bytes})
+			l.creditFrom(r.Class, r.Deadlines, &amount{members: r.Weight, memberBytes: bytes})
 		}
 	}
 }
 
-func (a *amount) add(b amount, times int64) {
+func (a *amount) add(b *amount, times int64) {
 	a.keys += times * b.keys
 	a.members += times * b.members
 	a.bytes += times * b.bytes
 	a.memberBytes += times * b.memberBytes
 }
 
-func (l *ledger) creditFrom(class engine.Class, deadlines []engine.Millis, a amount) {
+func (l *ledger) creditFrom(class engine.Class, deadlines []engine.Millis, a *amount) {
 	earliest := slices.Min(deadlines)
 	for _, m := range [...]*moment{&l.peak, &l.limit, &l.end} {
 		if earliest < m.at {
@@ -212,7 +212,7 @@ func (l *ledger) complete(samples []Sample) {
 	dead := make([]amount, len(l.books))
 	for row := range samples {
 		for i := range dead {
-			dead[i].add(l.books[i].changes[row], 1)
+			dead[i].add(&l.books[i].changes[row], 1)
 		}
 		samples[row].setDead(dead)
 	}

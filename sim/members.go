@@ -38,6 +38,7 @@ func (c *client) open(key engine.Key, kind profile.Kind, nameLen int64, deadline
 func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from engine.Millis, renew bool) {
 	nameLen, keyDeadline := c.Key.Len(c.nameDigits(n)), c.Deadline(from)
 	members := c.open(key, c.Type, nameLen, keyDeadline, renew)
+	members.Reserve(last-first+1, c.SideIndex == 0 && c.HasMemberTTL())
 	var index *engine.Collection
 	for member := first; member <= last; member++ {
 		if member < last && (member-first)%prefetchOps == 0 && members.Len() > 10_000 {

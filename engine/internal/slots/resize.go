@@ -1,5 +1,7 @@
 package slots
 
+import "math/bits"
+
 // loads returns the load at which a segment grows, and the load that it then has. A sparse table
 // is faster, but one of millions, or millions of small ones, must be frugal.
 func (t *Table) loads() (most, fresh float64) {
@@ -33,6 +35,18 @@ func (t *Table) newSegment(size int, depth uint8) *segment {
 	}
 	s.reset(depth, t.maxLoad())
 	return s
+}
+
+// Reserve sizes an empty table for that many items, which spares it growing to them.
+func (t *Table) Reserve(items int) {
+	if t.count > 0 || items < maxSlots {
+		return
+	}
+	t.depth = uint8(bits.Len(uint(items / (maxSlots / 2))))
+	t.dir = make([]*segment, 1<<t.depth)
+	for i := range t.dir {
+		t.dir[i] = t.newSegment(t.sizeFor(uint32(items>>t.depth)), t.depth)
+	}
 }
 
 // install points the directory at s, the segment for pos.

@@ -16,7 +16,7 @@ func blocks[T any](next func(buf []T) []T, ahead bool) iter.Seq[[]T] {
 			}
 			return
 		}
-		const buffers, each = 8, 4096
+		const buffers, each = 4, 32768
 		empty, full := make(chan []T, buffers), make(chan []T, buffers)
 		for range buffers {
 			empty <- make([]T, each)

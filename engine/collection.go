@@ -48,7 +48,7 @@ func (db *DB) NewCollection(k Key, kind profile.Kind, name string, nameLen int64
 	c.header = header{
 		db: db, key: k, id: id, weight: e.classes[k.class].weight, order: queue{heap: c.firstFew[:0]},
 		contents: profile.Contents{Kind: kind, Encoding: profile.Listpack},
-		listing:  listing{listedAt: Never, wantedAt: Never},
+		listedAt: Never, wantedAt: Never,
 	}
 	c.members.Reset(&c.small)
 	if kind == profile.Set {

@@ -2,7 +2,8 @@ package model
 
 import (
 	"bytes"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -188,33 +189,24 @@ func (n *node) pairUp() error {
 	return nil
 }
 
-// MarshalJSON writes the scenario as JSON, which is itself a scenario file.
-func (d *Document) MarshalJSON() ([]byte, error) { return d.root.appendJSON(nil), nil }
+// MarshalJSONTo writes the scenario as JSON, which is itself a scenario file.
+func (d *Document) MarshalJSONTo(to *jsontext.Encoder) error { return d.root.MarshalJSONTo(to) }
 
-func (n *node) appendJSON(out []byte) []byte {
-	quote := func(s string) []byte {
-		quoted, _ := json.Marshal(s)
-		return quoted
-	}
+func (n *node) MarshalJSONTo(to *jsontext.Encoder) error {
 	switch n.kind {
 	case yaml.MappingNode:
-		out = append(out, '{')
+		err := to.WriteToken(jsontext.BeginObject)
 		for _, f := range n.fields {
-			out = append(f.value.appendJSON(append(append(out, quote(fieldName(f.name))...), ':')), ',')
+			err = errors.Join(err, to.WriteToken(jsontext.String(fieldName(f.name))), f.value.MarshalJSONTo(to))
 		}
-		return append(bytes.TrimSuffix(out, []byte{','}), '}')
+		return errors.Join(err, to.WriteToken(jsontext.EndObject))
 	case yaml.SequenceNode:
-		out = append(out, '[')
-		for _, item := range n.items {
-			out = append(item.appendJSON(out), ',')
-		}
-		return append(bytes.TrimSuffix(out, []byte{','}), ']')
+		return json.MarshalEncode(to, n.items, json.FormatNilSliceAsNull(false))
 	}
-	var number float64
-	if n.text == "true" || n.text == "false" || n.text != "null" && json.Unmarshal([]byte(n.text), &number) == nil {
-		return append(out, n.text...)
+	if literal := jsontext.Value(n.text); strings.ContainsRune("0tf", rune(literal.Kind())) && literal.IsValid() {
+		return to.WriteValue(literal)
 	}
-	return append(out, quote(n.text)...)
+	return to.WriteToken(jsontext.String(n.text))
 }
 
 // YAML writes the scenario as a file, without its comments.

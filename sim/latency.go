@@ -1,7 +1,8 @@
 package sim
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"math/bits"
 
 	"github.com/ttlsim/ttlsim/engine"
@@ -27,8 +28,8 @@ type LatencyPoint struct{ Seconds, Share float64 }
 // Lapsed returns how many keys or members passed their deadline.
 func (l Latency) Lapsed() int64 { return l.Reclaimed + l.Waiting }
 
-// MarshalJSON gives null for a percentile that is not known, and its lower bound beside it.
-func (l Latency) MarshalJSON() ([]byte, error) {
+// MarshalJSONTo gives null for a percentile that is not known, and its lower bound beside it.
+func (l Latency) MarshalJSONTo(to *jsontext.Encoder) error {
 	split := func(p Percentile) (value, bound *float64) {
 		switch {
 		case l.Lapsed() == 0:
@@ -55,7 +56,7 @@ func (l Latency) MarshalJSON() ([]byte, error) {
 	out.P99, out.P99Bound = split(l.P99)
 	out.Max, out.MaxBound = split(l.Max)
 	out.Reclaimed, out.Waiting = l.Reclaimed, l.Waiting
-	return json.Marshal(out)
+	return json.MarshalEncode(to, out)
 }
 
 // A histogram counts waits in milliseconds: exactly up to a second, then in steps of 0.2%.

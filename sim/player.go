@@ -67,8 +67,8 @@ func newPlayer(s *model.Scenario, plan Plan, seed traffic.Seed, o engine.Options
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		p.clients = append(p.clients, client{
-			Drawer: traffic.Drawer{Rand: seed.Rand("draws:"+w.Name, 0)},
-			p:      p, e: p.e, db: p.e.DB(w.DB), class: p.e.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
+			Rand: seed.Rand("draws:"+w.Name, 0),
+			p:    p, e: p.e, db: p.e.DB(w.DB), class: p.e.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
 		})
 	}
 	p.e.AddBaseMemory(commandsUsed(s) * s.Profile.CommandBytes)

@@ -204,8 +204,8 @@ func appendNumbers(all []*float64, v reflect.Value, detach bool) []*float64 {
 	case reflect.Float64:
 		all = append(all, v.Addr().Interface().(*float64))
 	case reflect.Struct:
-		for i := range v.NumField() {
-			all = appendNumbers(all, v.Field(i), detach)
+		for _, field := range v.Fields() {
+			all = appendNumbers(all, field, detach)
 		}
 	case reflect.Slice:
 		if detach {

@@ -165,11 +165,10 @@ func (r *run) endWarmup() {
 // observe returns the server's state and counters, without its dead.
 func (r *run) observe(row int) Sample {
 	stats := r.e.Stats()
-	s := Sample{Counters: Counters{
+	s := Sample{
 		ExpiredKeys: float64(stats.ExpiredKeys), ExpiredSubkeys: float64(stats.ExpiredMembers),
 		EvictedKeys: float64(stats.EvictedKeys), Hits: float64(stats.Hits), Misses: float64(stats.Misses),
-		StalePerc: 100 * stats.StaleEstimate, CycleCPUMillis: millis(stats.CycleTime), TimeCapCount: float64(stats.TimeCapCount),
-	}}
+		StalePerc: 100 * stats.StaleEstimate, CycleCPUMillis: millis(stats.CycleTime), TimeCapCount: float64(stats.TimeCapCount)}
 	r.ledger.observe(&s.State)
 	for i := range r.clients {
 		s.RejectedWrites += float64(r.clients[i].counts.rejected)

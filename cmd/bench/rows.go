@@ -52,19 +52,20 @@ func rows() []row {
 		{"run: Zipf, allkeys-lru", 10 * million, "requests", simulate("run", lru), false},
 		{"run: the same, and a miss writes", 10 * million, "requests", simulate("run", lru, "--set", "k.fill=true"), false},
 	}
-	for _, server := range strings.Fields("redis-5.0 redis-6.2 redis-7.0 redis-7.2 redis-7.4 redis-8.8 redis-8.12 valkey-9.1") {
+	for server := range strings.FieldsSeq("redis-5.0 redis-6.2 redis-7.0 redis-7.2 redis-7.4 redis-8.8 redis-8.12 valkey-9.1") {
 		all = append(all, row{"run: " + server, 4 * million, "lifetimes", simulate("run", brief, "--server", server), false})
 	}
-	databases := "duration: 400s\nworkloads:\n"
+	var databases strings.Builder
+	databases.WriteString("duration: 400s\nworkloads:\n")
 	for db := range 16 {
-		databases += fmt.Sprintf("  - {name: k%d, db: %[1]d, writes: {n/6400}, value: 100, ttl: 100s}\n", db)
+		databases.WriteString(fmt.Sprintf("  - {name: k%d, db: %[1]d, writes: {n/6400}, value: 100, ttl: 100s}\n", db))
 	}
 	collections := func(server, fields string) func(int) result {
 		return simulate("run", "duration: 400s\nworkloads: [{name: c, writes: {n/4000}, members: 10, member-ttl: 100s, "+fields+"}]", "--server", server)
 	}
 	all = append(all, []row{
 		{"run: SCAN", 4 * million, "lifetimes", simulate("run", brief+"scans: [{calls: {n/200000}, count: 1000}]"), false},
-		{"run: 16 databases", 4 * million, "lifetimes", simulate("run", databases), false},
+		{"run: 16 databases", 4 * million, "lifetimes", simulate("run", databases.String()), false},
 		{"run: cluster mode", 4 * million, "lifetimes", simulate("run", brief+"shards: 3"), false},
 		{"run: hz 500", 4 * million, "lifetimes", simulate("run", brief+"config: {hz: 500}"), false},
 		{"run: sets of 10", 2 * million, "members", collections("redis-8.12", "type: set"), false},

@@ -65,6 +65,7 @@ how long reclaiming it takes, and when maxmemory is reached.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(runCommand(), curveCommand(), sweepCommand(), adviseCommand(), importCommand(), replayCommand(),
 		validateCommand(), shellCommand(), serveCommand(), lessonCommand(), webCommand(), examplesCommand())
 	return root

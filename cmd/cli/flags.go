@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
@@ -22,6 +23,8 @@ type parsedFlag[T any] struct {
 	text  string
 	parse func(string) (T, error)
 }
+
+var _ pflag.Value = (*parsedFlag[int])(nil)
 
 func (f *parsedFlag[T]) String() string { return f.text }
 func (f *parsedFlag[T]) Type() string   { return f.kind }
@@ -104,4 +107,15 @@ func splitList(texts ...string) []string {
 		}
 	}
 	return items
+}
+
+// explainFlagError offers the flag that was probably meant.
+func explainFlagError(c *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	c.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+	return fmt.Errorf("%w; %s", err, model.Suggest("--"+unknown.GetSpecifiedName(), names))
 }

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -132,14 +134,43 @@ func TestAPipelineMayBeSentBeforeAnyReplyIsRead(t *testing.T) {
 	}
 }
 
-func TestTimeRunsAtItsSpeed(t *testing.T) {
-	c := dialRaw(t, "tcp", serve(t, "redis-8.8", 1000))
-	c.do("SET", "k", "v", "EX", "60")
-	for began := time.Now(); c.do("DBSIZE").text != "0"; time.Sleep(10 * time.Millisecond) {
-		if time.Since(began) > 30*time.Second {
-			t.Fatal("a minute's TTL outlasted half a minute at a thousand times the speed")
-		}
+// A pipeListener hands out connections that never leave the process, so that synctest can follow them.
+type pipeListener struct {
+	net.Listener
+	conns  chan net.Conn
+	closed context.Context
+}
+
+func (l pipeListener) Close() error { return nil }
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed.Done():
+		return nil, net.ErrClosed
 	}
+}
+
+func TestTimeRunsAtItsSpeed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		listener := pipeListener{conns: make(chan net.Conn), closed: t.Context()}
+		go Serve(t.Context(), listener, newCommands("redis-8.8"), 1000)
+		near, far := net.Pipe()
+		listener.conns <- far
+		c := &rawClient{near, bufio.NewReader(near)}
+		c.do("SET", "k", "v", "EX", "60")
+		for _, step := range []struct {
+			wall time.Duration
+			keys string
+		}{{59 * time.Millisecond, "1"}, {2 * time.Millisecond, "0"}} {
+			time.Sleep(step.wall)
+			if got := c.do("DBSIZE").text; got != step.keys {
+				t.Errorf("DBSIZE is %s, want %s", got, step.keys)
+			}
+		}
+		t.Cleanup(func() { time.Sleep(time.Second) }) // lets the server's own clock notice the end
+	})
 }
 
 func TestRedisToolsWorkUnchanged(t *testing.T) {

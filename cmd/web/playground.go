@@ -2,7 +2,7 @@ package web
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"maps"
@@ -131,7 +131,7 @@ func (p *playground) run(ctx context.Context, s *state, w io.Writer) error {
 		}
 		v.Sketches = append(v.Sketches, figure.Sketch())
 	}
-	return json.NewEncoder(w).Encode(v)
+	return json.MarshalWrite(w, v)
 }
 
 func film(_ context.Context, s *state, w io.Writer) error {
@@ -144,7 +144,7 @@ func film(_ context.Context, s *state, w io.Writer) error {
 	if rules.RepeatAtKeys > 0 {
 		rule = fmt.Sprintf("at least %d", rules.RepeatAtKeys)
 	}
-	return json.NewEncoder(w).Encode(struct {
+	return json.MarshalWrite(w, struct {
 		sim.Film
 		Draws bool   `json:"draws"`
 		Rule  string `json:"rule"`

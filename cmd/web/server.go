@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"context"
 	"embed"
-	"encoding/json"
+	"encoding/json/v2"
 	"errors"
 	"io"
 	"io/fs"
@@ -50,7 +50,7 @@ func Handler() http.Handler {
 	p, mux := &playground{turns: make(chan struct{}, maxAtOnce)}, http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(static))
 	mux.HandleFunc("GET /api/choices", func(w http.ResponseWriter, _ *http.Request) {
-		_ = json.NewEncoder(w).Encode(choices{examples.All(), profile.Names()}) // the page may have gone
+		_ = json.MarshalWrite(w, choices{examples.All(), profile.Names()}) // the page may have gone
 	})
 	for path, answer := range map[string]answer{"run": p.run, "film": film, "scenario": scenarioFile, "csv": samplesFile, "report": reportFile} {
 		mux.Handle("POST /api/"+path, p.limited(answer))
@@ -82,7 +82,7 @@ type answer func(context.Context, *state, io.Writer) error
 // A problem is the reply to a state that cannot be simulated.
 type problem struct {
 	Error string `json:"error"`
-	Line  int    `json:"line,omitempty"` // of the scenario
+	Line  int    `json:"line,omitzero"` // of the scenario
 }
 
 // limited bounds a request. One that the page supersedes is cancelled with its connection.
@@ -109,7 +109,7 @@ func (p *playground) limited(answer answer) http.HandlerFunc {
 			// A mistake in a scenario is an ordinary answer: a failing status would log an error at each keystroke.
 			w.Header().Set("Content-Type", "application/problem+json")
 			reply.Reset()
-			_ = json.NewEncoder(&reply).Encode(problemOf(err)) // a buffer takes anything
+			_ = json.MarshalWrite(&reply, problemOf(err)) // a buffer takes anything
 		}
 		_, _ = reply.WriteTo(w) // the page may have gone
 	}

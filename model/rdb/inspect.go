@@ -10,7 +10,7 @@ import (
 
 // Inspect checks a whole dump, and counts what it holds.
 func Inspect(ctx context.Context, file model.File) (*model.Dump, error) {
-	c := counter{Dump: model.Dump{File: file}, earliest: engine.Never}
+	c := counter{File: file, earliest: engine.Never}
 	header, err := ReadFile(ctx, file, &c)
 	if c.Server, c.SavedAt, c.Notes = header.Server, header.SavedAt, header.Notes(); c.SavedAt == 0 && c.earliest != engine.Never {
 		c.SavedAt = min(max(c.earliest, 1e12), 5e12)

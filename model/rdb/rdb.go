@@ -98,7 +98,7 @@ type reader struct {
 
 // Read reads a whole dump, and verifies its checksum. Errors call it name.
 func Read(name string, from io.Reader, v Visitor) (Header, error) {
-	r := &reader{source: source{name: name, from: from, buf: make([]byte, 0, bufferBytes)}, visitor: v}
+	r := &reader{name: name, from: from, buf: make([]byte, 0, bufferBytes), visitor: v}
 	r.readSignature()
 	r.key.Deadline = engine.Never
 	for begun := false; r.err == nil; {

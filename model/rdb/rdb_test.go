@@ -42,7 +42,7 @@ func TestEveryTypeOfARealServerIsRead(t *testing.T) {
 		server.FunctionLoad(t.Context(), "#!lua name=lib\nredis.register_function('f', function() return 1 end)")
 		for line := range strings.SplitSeq(strings.ReplaceAll(script, "LONG", long)+"| SAVE", "|") {
 			var words []any
-			for _, word := range strings.Fields(line) {
+			for word := range strings.FieldsSeq(line) {
 				words = append(words, word)
 			}
 			if err := server.Do(t.Context(), words...).Err(); err != nil {

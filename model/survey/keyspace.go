@@ -38,7 +38,7 @@ func (s *Survey) fitInfo() {
 		each = min(max(*s.ReportedMemory-float64(s.overhead()), 0)/float64(s.Keys), model.MaxValueBytes)
 	}
 	add := func(name string, db int, keys int64, ttl bool, f flow) {
-		t := &tally{Holding: Holding{Keys: keys, Bytes: int64(each * float64(keys))}, nameBytes: nameLen * keys}
+		t := &tally{Keys: keys, Bytes: int64(each * float64(keys)), nameBytes: nameLen * keys}
 		t.sizes.add(int64(each))
 		if keys > 0 {
 			s.workloads = append(s.workloads, &workload{part: part{name, groupKey{db: uint16(db), ttl: ttl}, t}, flow: f})

@@ -20,7 +20,7 @@ var wordList string
 
 var commonWords = func() map[string]bool {
 	words := map[string]bool{}
-	for _, word := range strings.Fields(wordList) {
+	for word := range strings.FieldsSeq(wordList) {
 		words[word], words[word+"s"] = true, true
 	}
 	return words

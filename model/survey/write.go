@@ -32,21 +32,22 @@ func (s *Survey) writeScenario() string {
 	if len(s.workloads) == 0 {
 		body.WriteString("  - {name: placeholder, writes: 100, value: 200, ttl: 30m}  # describe your keys here\n")
 	}
-	text := "# A server's keys as they stood, and the writes that would keep them coming.\n#\n"
+	var text strings.Builder
+	text.WriteString("# A server's keys as they stood, and the writes that would keep them coming.\n#\n")
 	for _, assumption := range s.Assumptions {
-		text += comment(assumption)
+		text.WriteString(comment(assumption))
 	}
 	for _, setting := range s.NotModelled {
-		text += comment("Not modelled: " + setting + ".")
+		text.WriteString(comment("Not modelled: " + setting + "."))
 	}
 	// Long enough for the dead to settle.
 	duration := time.Duration(min(max(4*longest/600, 1), 144)) * 10 * time.Minute
-	return text + "\n" + s.head + "duration: " + model.FormatDuration(duration) + "\n\nworkloads:\n" + body.String()
+	return text.String() + "\n" + s.head + "duration: " + model.FormatDuration(duration) + "\n\nworkloads:\n" + body.String()
 }
 
 func comment(text string) string {
 	lines := []string{"# -"}
-	for _, word := range strings.Fields(text) {
+	for word := range strings.FieldsSeq(text) {
 		if len(lines[len(lines)-1])+len(word) > 98 {
 			lines = append(lines, "#  ")
 		}

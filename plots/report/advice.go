@@ -36,7 +36,7 @@ func Advice(a *whatif.Advice, rerun func(set []string) string) *Report {
 
 	t := Table{Header: []string{"remedy", "peak memory", "saved", "lost", "CPU", "stall", "misses", "verdict"}, Words: 1}
 	results := []*sim.Result{base}
-	for i, o := range append([]whatif.Option{{Remedy: whatif.Remedy{Name: "as it is"}, Result: base}}, a.Options...) {
+	for i, o := range append([]whatif.Option{{Name: "as it is", Result: base}}, a.Options...) {
 		s, saved, verdict := &o.Summary.Mean, "-", ""
 		if o.Changes.PeakBytes != 0 {
 			saved = human.Bytes(-o.Changes.PeakBytes)

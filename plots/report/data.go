@@ -2,7 +2,8 @@ package report
 
 import (
 	"encoding/csv"
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"io"
 	"math"
 	"strconv"
@@ -28,9 +29,8 @@ func NewStamp(version string, seed uint64) Stamp { return Stamp{FormatVersion, v
 // JSON returns a function that writes value.
 func JSON[T any](value T) func(io.Writer) error {
 	return func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
+		return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value,
+			json.Deterministic(true), json.FormatNilSliceAsNull(true), json.FormatNilMapAsNull(true))
 	}
 }
 

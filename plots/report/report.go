@@ -122,15 +122,15 @@ func (t Table) Text() string {
 		}
 	}
 	for _, row := range rows {
-		line := ""
+		var line strings.Builder
 		for i, cell := range row {
 			if t.Numeric(i) {
-				line += "  " + runewidth.FillLeft(cell, widths[i])
+				line.WriteString("  " + runewidth.FillLeft(cell, widths[i]))
 			} else {
-				line += "  " + runewidth.FillRight(cell, widths[i])
+				line.WriteString("  " + runewidth.FillRight(cell, widths[i]))
 			}
 		}
-		b.WriteString(strings.TrimRight(line, " ") + "\n")
+		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return b.String()
 }

@@ -22,33 +22,35 @@ type Block struct {
 
 // Text writes the section for a terminal, where there are no figures.
 func (s Section) Text() string {
-	text := s.Title + "\n" + strings.Repeat("-", len(s.Title)) + "\n"
+	var text strings.Builder
+	text.WriteString(s.Title + "\n" + strings.Repeat("-", len(s.Title)) + "\n")
 	for _, b := range s.Blocks {
 		switch {
 		case b.Text != "":
-			text += Wrap(b.Text, "") + "\n\n"
+			text.WriteString(Wrap(b.Text, "") + "\n\n")
 		case b.Lines != nil:
-			text += "    " + strings.Join(b.Lines, "\n    ") + "\n\n"
+			text.WriteString("    " + strings.Join(b.Lines, "\n    ") + "\n\n")
 		}
 	}
-	return text
+	return text.String()
 }
 
 // Markdown writes a story whose figures are image files beside it.
 func (r *Report) Markdown(format plots.Image) string {
-	text := "# " + r.Title + "\n\n" + Wrap(strings.Join(r.Verdict, " "), "") + "\n"
+	var text strings.Builder
+	text.WriteString("# " + r.Title + "\n\n" + Wrap(strings.Join(r.Verdict, " "), "") + "\n")
 	for _, s := range r.Sections {
-		text += "\n## " + s.Title + "\n"
+		text.WriteString("\n## " + s.Title + "\n")
 		for _, b := range s.Blocks {
 			switch {
 			case b.Text != "":
-				text += "\n" + Wrap(b.Text, "") + "\n"
+				text.WriteString("\n" + Wrap(b.Text, "") + "\n")
 			case b.Lines != nil:
-				text += "\n```text\n" + strings.Join(b.Lines, "\n") + "\n```\n"
+				text.WriteString("\n```text\n" + strings.Join(b.Lines, "\n") + "\n```\n")
 			default:
-				text += fmt.Sprintf("\n![%s](%s.%s)\n", b.Figure.Title, b.Figure.Name, format)
+				text.WriteString(fmt.Sprintf("\n![%s](%s.%s)\n", b.Figure.Title, b.Figure.Name, format))
 			}
 		}
 	}
-	return text + "\nEvery number here was computed by `" + r.Command + "`.\n"
+	return text.String() + "\nEvery number here was computed by `" + r.Command + "`.\n"
 }

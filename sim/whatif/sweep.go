@@ -114,7 +114,7 @@ func (s *Sweep) Run(ctx context.Context, o sim.Options) error {
 // Measures returns those worth showing: the usual ones, and any other that is not 0 everywhere.
 func (s *Sweep) Measures() []sim.Measure {
 	var shown []sim.Measure
-	for _, name := range strings.Fields("peak-memory dead-bytes p50-latency p99-latency cpu-share longest-stall rejected-writes evicted-keys hit-ratio") {
+	for name := range strings.FieldsSeq("peak-memory dead-bytes p50-latency p99-latency cpu-share longest-stall rejected-writes evicted-keys hit-ratio") {
 		m, _ := sim.MeasureNamed(name)
 		if slices.ContainsFunc(s.Points, func(p Point) bool { value, _ := m.Of(p.Result); return value != 0 }) {
 			shown = append(shown, m)

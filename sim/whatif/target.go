@@ -71,7 +71,7 @@ func (t trials) plan(baseline *sim.Result, targets []sim.Bound) (*Plan, error) {
 
 // search screens every candidate with one run, then confirms the cheapest with all.
 func (t trials) search(baseline *sim.Result, targets []sim.Bound, share float64) (*Plan, error) {
-	p := &Plan{Targets: targets, Option: Option{Result: baseline}, Met: meets(baseline, targets)}
+	p := &Plan{Targets: targets, Result: baseline, Met: meets(baseline, targets)}
 	if p.Met {
 		return p, nil
 	}

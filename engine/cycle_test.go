@@ -9,6 +9,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 // Each test pins a behaviour that was seen on real servers, or read in their source.
@@ -79,7 +80,7 @@ func TestABacklogTakesAFifthOfAnIdleServerAndMostOfABusyOne(t *testing.T) {
 		s.wait(time.Second)
 		before := s.Stats().CycleTime
 		s.wait(time.Second)
-		if share := (s.Stats().CycleTime - before).Seconds(); !near(share, want, 0.12) {
+		if share := (s.Stats().CycleTime - before).Seconds(); !simtest.Near(share, want, 0.12) {
 			t.Errorf("at %g turns a second expiry takes %.2f of a core, want %g", loopRate, share, want)
 		}
 	}
@@ -131,7 +132,7 @@ func TestAvgTTLReadsLowUntil74(t *testing.T) {
 				sum += float64(s.db.AvgTTL())
 			}
 		}
-		if !near(sum/60_000, want, 0.04) {
+		if !simtest.Near(sum/60_000, want, 0.04) {
 			t.Errorf("%s: avg_ttl is %.0f, want %g", server, sum/60_000, want)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 const start = 20_000 * 24 * time.Hour
@@ -76,8 +77,6 @@ func readRows(t *testing.T, path string) []row {
 	return rows
 }
 
-func near(got, want, share float64) bool { return math.Abs(got-want) <= share*want }
-
 func TestStringsTakeTheMemoryRecorded(t *testing.T) {
 	for _, r := range readRows(t, "testdata/memory-strings.csv") {
 		s, length := newServer(r["server"]), int(r.number("value_len"))
@@ -96,7 +95,7 @@ func TestStringsTakeTheMemoryRecorded(t *testing.T) {
 		s.db.SetString(s.Named(s.class, name), name, value, 0, deadline)
 		s.Settle()
 		en, _ := s.db.Peek(s.Named(s.class, name))
-		if used := s.Memory().Used - empty; !near(float64(used), r.number("used_memory_delta"), 0.01) || float64(en.MemoryUsage()) != r.number("memory_usage") {
+		if used := s.Memory().Used - empty; !simtest.Near(float64(used), r.number("used_memory_delta"), 0.01) || float64(en.MemoryUsage()) != r.number("memory_usage") {
 			t.Errorf("%v: used_memory grew by %d, and MEMORY USAGE is %d", r, used, en.MemoryUsage())
 		}
 	}
@@ -134,7 +133,7 @@ func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 		}
 		en, _ := s.db.Peek(s.Numbered(s.class, 0))
 		used := float64(s.Memory().Used-empty) / keys
-		if !near(used, r.number("used_memory_delta_per_key"), tolerance) || !near(float64(en.MemoryUsage()), r.number("memory_usage"), tolerance) || en.Encoding() != r["encoding"] {
+		if !simtest.Near(used, r.number("used_memory_delta_per_key"), tolerance) || !simtest.Near(float64(en.MemoryUsage()), r.number("memory_usage"), tolerance) || en.Encoding() != r["encoding"] {
 			t.Errorf("%v: a %s takes %.1f, and MEMORY USAGE is %d", r, en.Encoding(), used, en.MemoryUsage())
 		}
 	}

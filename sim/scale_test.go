@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 var large = flag.Bool("large", false, "run the checks that take minutes")
@@ -40,10 +41,10 @@ func TestScaledRunsAgreeWithFullOnes(t *testing.T) {
 			_, stated := scaled.ScaleError()
 			t.Logf("| %s | %.1fM | %d | %+.1f%% | %+.1f%% | %+.1f%% | %.1f%% |", c[0], b.Peak.DBSize/1e6, scaled.Plan.Scale,
 				off(a.MeanDeadKeys, b.MeanDeadKeys), off(a.Peak.UsedMemory, b.Peak.UsedMemory), off(a.PeakDeadKeys, b.PeakDeadKeys), 100*stated)
-			if scaled.Plan.Scale == 1 || !near(a.MeanDeadKeys, b.MeanDeadKeys, 0.03) || !near(a.Peak.UsedMemory, b.Peak.UsedMemory, 0.03) {
+			if scaled.Plan.Scale == 1 || !simtest.Near(a.MeanDeadKeys, b.MeanDeadKeys, 0.03) || !simtest.Near(a.Peak.UsedMemory, b.Peak.UsedMemory, 0.03) {
 				t.Error("the scaled run is off by more than 3%")
 			}
-			if !near(a.PeakDeadKeys, b.PeakDeadKeys, stated) {
+			if !simtest.Near(a.PeakDeadKeys, b.PeakDeadKeys, stated) {
 				t.Error("its peak is off by more than it says")
 			}
 		})

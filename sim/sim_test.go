@@ -14,6 +14,7 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/examples"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 // scenario reads an example's name or a scenario's text.
@@ -45,15 +46,13 @@ func simulate(t testing.TB, s *model.Scenario, o sim.Options) *sim.Result {
 	return r
 }
 
-func near(got, want, share float64) bool { return math.Abs(got-want) <= share*math.Abs(want) }
-
 func TestFifteenOfAHundredIsOneDrawAroundTwelve(t *testing.T) {
 	r := simulate(t, scenario(t, "needle", "duration=60s"), sim.Options{Seed: 1, Runs: 200})
 	// One run's standard deviation is 3.2, so the mean's is 0.23.
 	if mean, low, high := r.Summary.Mean.End.ExpiredKeys, r.Summary.P05.End.ExpiredKeys, r.Summary.P95.End.ExpiredKeys; math.Abs(mean-12) > 0.8 || low > 15 || high < 15 {
 		t.Errorf("%g keys (%g to %g) were reclaimed", mean, low, high)
 	}
-	if l := r.Latency; !l.P50.MoreThan || !near(l.P50.Seconds, 59, 0.01) || l.Lapsed() != 200*100 {
+	if l := r.Latency; !l.P50.MoreThan || !simtest.Near(l.P50.Seconds, 59, 0.01) || l.Lapsed() != 200*100 {
 		t.Errorf("the keys still waiting are not in the latency: %+v of %d", l.P50, l.Lapsed())
 	}
 }
@@ -63,7 +62,7 @@ func TestOnlySamplingLeavesKeysAfterTenMinutes(t *testing.T) {
 		want := map[string]float64{"redis-5.0": 34}[server]
 		// The standard error on Redis 5 is 4.7 / sqrt(30).
 		r := simulate(t, scenario(t, "needle", "server="+server), sim.Options{Seed: 1, Runs: 30})
-		if got := r.Summary.Mean.End.DeadKeys; !near(got, want, 0.08) {
+		if got := r.Summary.Mean.End.DeadKeys; !simtest.Near(got, want, 0.08) {
 			t.Errorf("%s holds %g dead keys, want %g", server, got, want)
 		}
 	}
@@ -103,7 +102,7 @@ func TestASteadyStartIsWhereALongRunEnds(t *testing.T) {
 		long := simulate(t, scenario(t, text, "duration=15m"), sim.Options{Runs: 6}).Summary.Mean.End
 		steady := simulate(t, scenario(t, text, "duration=1s", "steady-start=yes"), sim.Options{Runs: 6}).Samples.Mean[0]
 		// Dead keys swing by about a tenth from moment to moment.
-		if !near(steady.LiveBytes, long.LiveBytes, 0.03) || !near(steady.DeadKeys, long.DeadKeys, 0.15) || steady.ExpiredKeys != 0 {
+		if !simtest.Near(steady.LiveBytes, long.LiveBytes, 0.03) || !simtest.Near(steady.DeadKeys, long.DeadKeys, 0.15) || steady.ExpiredKeys != 0 {
 			t.Errorf("%s: starts with %g live bytes and %g dead keys; a long run ends with %g and %g", name, steady.LiveBytes, steady.DeadKeys, long.LiveBytes, long.DeadKeys)
 		}
 	}
@@ -138,7 +137,7 @@ func TestWorkloadShapes(t *testing.T) {
 			}, 9 + 1},
 	} {
 		// Each count is Poisson and above 50,000, so 2% is over four standard deviations.
-		if got := c.got(simulate(t, scenario(t, c.text), sim.Options{Seed: 1})); !near(got, c.want, 0.02) {
+		if got := c.got(simulate(t, scenario(t, c.text), sim.Options{Seed: 1})); !simtest.Near(got, c.want, 0.02) {
 			t.Errorf("%s: got %g, want %g", name, got, c.want)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/theory"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 // agreesWithTheory reports whether theory speaks on a scenario, and fails if it is over 5% off.
@@ -22,7 +23,7 @@ func agreesWithTheory(t *testing.T, s *model.Scenario) bool {
 	}
 	p, spoke := predictions[0], false
 	compare := func(what string, predicted, simulated float64) {
-		if spoke = true; !near(predicted, simulated, 0.05) {
+		if spoke = true; !simtest.Near(predicted, simulated, 0.05) {
 			t.Errorf("%s: theory says %g and the simulator %g\n%s", what, predicted, simulated, s.Source.YAML())
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/ttlsim/ttlsim/cmd/cli"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output of transcripts")
@@ -24,15 +25,8 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ttlsim": func() { os.Exit(cli.Main()) }})
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestTranscripts(t *testing.T) {
-	root := must(filepath.Abs("../.."))
+	root := simtest.Must(filepath.Abs("../.."))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
@@ -60,13 +54,13 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(yaml|console)\n(.*?)^```")
 // A YAML block that starts "# name.yaml" is a file. In a console block, each command is run, and
 // must print each line that follows it.
 func TestTheDocsShowWhatReallyHappens(t *testing.T) {
-	for _, page := range append(must(filepath.Glob("../../docs/*.md")), "../../README.md") {
+	for _, page := range append(simtest.Must(filepath.Glob("../../docs/*.md")), "../../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			for _, block := range fencedBlock.FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
+			for _, block := range fencedBlock.FindAllStringSubmatch(string(simtest.Must(os.ReadFile(page))), -1) {
 				if name, _, _ := strings.Cut(strings.TrimPrefix(block[2], "# "), "\n"); block[1] == "yaml" && strings.HasSuffix(name, ".yaml") {
-					must(0, os.WriteFile(filepath.Join(dir, name), []byte(block[2]), 0o666))
+					simtest.Must(0, os.WriteFile(filepath.Join(dir, name), []byte(block[2]), 0o666))
 				}
 				if block[1] == "console" {
 					follow(t, dir, block[2])
@@ -93,13 +87,13 @@ func follow(t *testing.T, dir, transcript string) {
 }
 
 func TestEveryCommandHasAnExampleInItsHelp(t *testing.T) {
-	help := string(must(exec.Command("ttlsim", "--help").Output()))
+	help := string(simtest.Must(exec.Command("ttlsim", "--help").Output()))
 	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(help, -1)
 	if len(commands) < 12 {
 		t.Fatal(help)
 	}
 	for _, c := range commands {
-		if name := c[1]; name != "help" && name != "completion" && !strings.Contains(string(must(exec.Command("ttlsim", name, "--help").Output())), "Examples:\n  ttlsim "+name) {
+		if name := c[1]; name != "help" && name != "completion" && !strings.Contains(string(simtest.Must(exec.Command("ttlsim", name, "--help").Output())), "Examples:\n  ttlsim "+name) {
 			t.Errorf("%s has none", name)
 		}
 	}
@@ -108,11 +102,11 @@ func TestEveryCommandHasAnExampleInItsHelp(t *testing.T) {
 func TestCtrlCLeavesNothingHalfWritten(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
 	run := exec.Command("ttlsim", "run", "steady", "--server", "7.1", "--duration", "5d", "--scale", "1", "--out", out)
-	notes := bufio.NewReader(must(run.StderrPipe()))
-	must(0, run.Start())
-	must(notes.ReadString('\n')) // about the server, once it is under way
-	must(0, run.Process.Signal(os.Interrupt))
-	said := must(io.ReadAll(notes))
+	notes := bufio.NewReader(simtest.Must(run.StderrPipe()))
+	simtest.Must(0, run.Start())
+	simtest.Must(notes.ReadString('\n')) // about the server, once it is under way
+	simtest.Must(0, run.Process.Signal(os.Interrupt))
+	said := simtest.Must(io.ReadAll(notes))
 	if err := run.Wait(); err == nil || string(said) != "ttlsim: interrupted\n" {
 		t.Errorf("%v: %s", err, said)
 	}
@@ -128,7 +122,7 @@ func TestImportsPointDown(t *testing.T) {
 		top, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/")
 		return slices.Index(layers, top)
 	}
-	listing := must(exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output())
+	listing := simtest.Must(exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output())
 	for line := range strings.Lines(string(listing)) {
 		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {

@@ -22,17 +22,10 @@ import (
 
 	"github.com/ttlsim/ttlsim/cmd/web"
 	"github.com/ttlsim/ttlsim/model/examples"
-	"github.com/ttlsim/ttlsim/sim/live/livetest"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 var screenshots = flag.String("screenshots", "", "folder in which to save pictures of the pages")
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func playground(t testing.TB) string {
 	server := httptest.NewServer(web.Handler())
@@ -49,7 +42,7 @@ type tab struct {
 func open(t testing.TB, url string) tab {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
-		livetest.Missing(t, "chromium")
+		simtest.Missing(t, "chromium")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
@@ -116,7 +109,7 @@ func (p tab) picture(name string, width, height int64) {
 		p.Errorf("%s scrolls sideways", name)
 	}
 	if *screenshots != "" {
-		must(0, os.WriteFile(filepath.Join(*screenshots, name+".png"), must(chromedp.Run(p.ctx, chromedp.FullScreenshot(100))), 0o666))
+		simtest.Must(0, os.WriteFile(filepath.Join(*screenshots, name+".png"), simtest.Must(chromedp.Run(p.ctx, chromedp.FullScreenshot(100))), 0o666))
 	}
 }
 
@@ -165,7 +158,7 @@ func TestErrorsShowAtTheirLineAndNamesStayText(t *testing.T) {
 
 	_, page := post(url+"/api/report", hostile, nil)
 	path := filepath.Join(t.TempDir(), "report.html")
-	must(0, os.WriteFile(path, []byte(page), 0o666))
+	simtest.Must(0, os.WriteFile(path, []byte(page), 0o666))
 	p.do(chromedp.Navigate("file://" + path))
 	p.waitFor("table", "<script>alert(1)</script>")
 	if got := p.eval("[document.scripts.length, document.images.length, [...document.images].every((i) => i.naturalWidth > 0)]"); got != "0,4,true" {
@@ -175,13 +168,13 @@ func TestErrorsShowAtTheirLineAndNamesStayText(t *testing.T) {
 }
 
 func post(url, scenario string, change func(*http.Request)) (int, string) {
-	request := must(http.NewRequest("POST", url, bytes.NewReader(must(json.Marshal(map[string]string{"scenario": scenario})))))
+	request := simtest.Must(http.NewRequest("POST", url, bytes.NewReader(simtest.Must(json.Marshal(map[string]string{"scenario": scenario})))))
 	if change != nil {
 		change(request)
 	}
-	response := must(http.DefaultClient.Do(request))
+	response := simtest.Must(http.DefaultClient.Do(request))
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body)))
+	return response.StatusCode, string(simtest.Must(io.ReadAll(response.Body)))
 }
 
 func TestRequestsAreBounded(t *testing.T) {

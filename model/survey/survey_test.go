@@ -23,14 +23,8 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
 	"github.com/ttlsim/ttlsim/model/survey"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const savedAt = 1_800_000_000_000
 
@@ -50,7 +44,7 @@ func (d *dump) file() []byte { return append(*d, 0xff, 0, 0, 0, 0, 0, 0, 0, 0) }
 
 func read(t *testing.T, content []byte) (*survey.Survey, error) {
 	path := filepath.Join(t.TempDir(), "input")
-	must(0, os.WriteFile(path, content, 0o600))
+	simtest.Must(0, os.WriteFile(path, content, 0o600))
 	return survey.Read(t.Context(), []string{path}, survey.Options{})
 }
 
@@ -81,7 +75,7 @@ func TestNoTokenIdOrAddressIsShown(t *testing.T) {
 		}
 	}
 	d.add("dave:1", 10, time.Hour)
-	s := must(read(t, d.file()))
+	s := simtest.Must(read(t, d.file()))
 	var names []string
 	for _, f := range s.Families {
 		names = append(names, f.Name)
@@ -109,7 +103,7 @@ func TestASteadyFlowIsFoundAgain(t *testing.T) {
 				d.add(fmt.Sprint("job:", int(ago*1000)), int(dist.LogNormal{Median: 100, P99: 900}.Draw(rng))%16000, time.Duration(left*1e6))
 			}
 		}
-		s := must(read(t, d.file()))
+		s := simtest.Must(read(t, d.file()))
 		w := scenarioOf(t, s).Workloads[0]
 		if math.Abs(w.Writes/rate-1) > 0.05 || math.Abs(dist.Mean(w.TTL)/dist.Mean(ttl)-1) > 0.05 {
 			t.Errorf("%+v was taken for\n%s", ttl, s.Scenario)
@@ -142,10 +136,10 @@ func TestCompressionChangesNothing(t *testing.T) {
 	d.add("key", 100, -time.Second)
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	must(w.Write(d.file()))
-	must(0, w.Close())
-	for _, content := range [][]byte{zipped.Bytes(), must(zstd.NewWriter(nil)).EncodeAll(d.file(), nil)} {
-		if s := must(read(t, content)); s.DeadKeys != 1 {
+	simtest.Must(w.Write(d.file()))
+	simtest.Must(0, w.Close())
+	for _, content := range [][]byte{zipped.Bytes(), simtest.Must(zstd.NewWriter(nil)).EncodeAll(d.file(), nil)} {
+		if s := simtest.Must(read(t, content)); s.DeadKeys != 1 {
 			t.Errorf("%+v", s.Holding)
 		}
 	}
@@ -163,7 +157,7 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("1) \"hz\"\n2) \"20\"\nmaxmemory 1gb\ncluster-enabled yes"), true)
 	samples, _ := filepath.Glob("../../../shared/samples/[ri]*/*")
 	for _, path := range samples {
-		if content := must(os.ReadFile(path)); len(content) < 20_000 {
+		if content := simtest.Must(os.ReadFile(path)); len(content) < 20_000 {
 			f.Add(content, true)
 			f.Add(append(content[:len(content)-8:len(content)-8], make([]byte, 8)...), false) // changes get past no checksum
 		}

@@ -18,25 +18,19 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/recording"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in docs/accuracy.md")
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // load returns a recorded scenario, on that server, and its recordings.
 func load(name, server string) (*model.Scenario, []*recording.Recording) {
-	doc := must(model.Read(name, bytes.NewReader(must(os.ReadFile(filepath.Join("testdata", name, "scenario.yaml"))))))
+	doc := simtest.Must(model.Read(name, bytes.NewReader(simtest.Must(os.ReadFile(filepath.Join("testdata", name, "scenario.yaml"))))))
 	var recordings []*recording.Recording
-	for _, path := range must(filepath.Glob(filepath.Join("testdata", name, server+".run*.csv"))) {
-		recordings = append(recordings, must(recording.Read(path, bytes.NewReader(must(os.ReadFile(path))))))
+	for _, path := range simtest.Must(filepath.Glob(filepath.Join("testdata", name, server+".run*.csv"))) {
+		recordings = append(recordings, simtest.Must(recording.Read(path, bytes.NewReader(simtest.Must(os.ReadFile(path))))))
 	}
-	return must(must(doc.With("", "server="+server)).Scenario()), recordings
+	return simtest.Must(simtest.Must(doc.With("", "server="+server)).Scenario()), recordings
 }
 
 func recordedOn(name, server string) bool {
@@ -97,7 +91,7 @@ func judge(t *testing.T, name, server string) (cell string, usual, ours float64)
 func TestSimulationsMatchTheRecordings(t *testing.T) {
 	servers := slices.DeleteFunc(profile.Names(), func(name string) bool { return name == "redis-8.12" })
 	table := "| Scenario | " + strings.Join(servers, " | ") + " | Memory: ttlsim | Memory: usual estimate |\n|---" + strings.Repeat("|--:", len(servers)+2) + "|\n"
-	for _, path := range must(filepath.Glob("testdata/*/scenario.yaml")) {
+	for _, path := range simtest.Must(filepath.Glob("testdata/*/scenario.yaml")) {
 		name := filepath.Base(filepath.Dir(path))
 		cells, usual, ours := make([]string, len(servers)), 0.0, 0.0
 		for i, server := range servers {
@@ -113,8 +107,8 @@ func TestSimulationsMatchTheRecordings(t *testing.T) {
 	}
 	if *update {
 		const page = "../../docs/accuracy.md"
-		text := regexp.MustCompile(`(?m)^\| Scenario \| redis.*\n(\|.*\n)*`).ReplaceAllLiteral(must(os.ReadFile(page)), []byte(table))
-		must(0, os.WriteFile(page, text, 0o666))
+		text := regexp.MustCompile(`(?m)^\| Scenario \| redis.*\n(\|.*\n)*`).ReplaceAllLiteral(simtest.Must(os.ReadFile(page)), []byte(table))
+		simtest.Must(0, os.WriteFile(page, text, 0o666))
 	}
 }
 
@@ -138,8 +132,8 @@ func TestCurvesAgreeWithTheRecordedFractions(t *testing.T) {
 			s, recordings := load(name, server)
 			times, expired := recordings[0].Column("time_s"), recordings[0].Column("expired_keys")
 			cohort, last := 1000*float64(percent), len(times)-1
-			curves := []sim.Curve{{Scenario: must(must(must(sim.CurveDocument(profile.String, 32, 1)).With("", "server="+server)).Scenario())}}
-			must(0, sim.RunCurves(t.Context(), curves, sim.CurveSpec{Keys: 100_000, After: s.Duration - time.Second, Fractions: []float64{cohort / 1e5}}, sim.Options{Seed: 1, Runs: 10}))
+			curves := []sim.Curve{{Scenario: simtest.Must(simtest.Must(simtest.Must(sim.CurveDocument(profile.String, 32, 1)).With("", "server="+server)).Scenario())}}
+			simtest.Must(0, sim.RunCurves(t.Context(), curves, sim.CurveSpec{Keys: 100_000, After: s.Duration - time.Second, Fractions: []float64{cohort / 1e5}}, sim.Options{Seed: 1, Runs: 10}))
 			point := curves[0].Points[0]
 			share := expired[last] / cohort
 			if noise := 3 * share * math.Sqrt(1/expired[last]+1/(10*times[last])); math.Abs(point.After.Mean.ReclaimedShare-share) > noise {

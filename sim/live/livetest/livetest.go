@@ -7,17 +7,8 @@ import (
 	"testing"
 
 	"github.com/ttlsim/ttlsim/sim/live"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
-
-// Missing skips a test that needs something that is not installed, or fails it if
-// TTLSIM_REQUIRE_ALL is set.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("TTLSIM_REQUIRE_ALL") != "" {
-		t.Fatalf("%s is not installed", what)
-	}
-	t.Skipf("%s is not installed; .ci/run shows how", what)
-}
 
 // Program returns the path of a program that comes with a profile's release, such as redis-cli of
 // redis-8.8. TTLSIM_SERVERS names a folder that holds <profile>/bin/<program>.
@@ -26,7 +17,7 @@ func Program(t testing.TB, profile, program string) string {
 	root := os.Getenv("TTLSIM_SERVERS")
 	found, _ := filepath.Glob(filepath.Join(root, profile, "bin", program))
 	if root == "" || len(found) == 0 {
-		Missing(t, profile)
+		simtest.Missing(t, profile)
 	}
 	return found[len(found)-1]
 }

@@ -1,0 +1,5 @@
+//go:build long
+
+package simtest
+
+const long = true

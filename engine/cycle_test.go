@@ -169,9 +169,9 @@ func TestFreeingABigCollectionStallsUnlessLazy(t *testing.T) {
 func (s *testServer) loadHashes(keys, fields int, keyDeadline, fieldDeadline engine.Millis) {
 	shape, first := s.MemberShape(profile.Hash, profile.Text{Len: 10}, profile.Text{Len: 8}), s.Stats().CreatedKeys
 	for key := range uint64(keys) {
-		c := s.db.NewCollection(s.Numbered(s.class, uint64(first)+key), profile.Hash, "", 8, keyDeadline)
+		c := s.db.NewCollection(s.Numbered(s.class, uint64(first)+key), profile.Hash, engine.Label{Len: 8}, keyDeadline)
 		for field := range uint64(fields) {
-			c.Put(s.NumberedMember(field), shape, 0, fieldDeadline)
+			c.Put(s.NumberedMember(field), shape, fieldDeadline)
 		}
 		c.Done()
 	}

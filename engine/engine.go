@@ -6,16 +6,16 @@
 package engine
 
 import (
+	"iter"
 	"math/rand/v2"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine/config"
-	"github.com/ttlsim/ttlsim/engine/internal/slots"
+	"github.com/ttlsim/ttlsim/engine/internal/evict"
+	"github.com/ttlsim/ttlsim/engine/internal/expire"
+	"github.com/ttlsim/ttlsim/engine/internal/keyspace"
 	"github.com/ttlsim/ttlsim/engine/profile"
 )
-
-// HashSlots is the number of slots that a cluster divides among its shards.
-const HashSlots = 16384
 
 // Options is what a server starts with.
 type Options struct {
@@ -37,151 +37,81 @@ type Options struct {
 	OnRound  func(Round)
 }
 
-// An Engine is one server.
-//
-// Each key is a 16-byte slot: its position, its deadline and a Shape, which gives its class and
-// size. Only keys with a name or with members have more (an Object). The hash tables that the
-// real server would have are not built; they are a few counters each (dict).
+// An Engine is one server: a keyspace, and the timed tasks that work on it.
 type Engine struct {
-	profile profile.Profile
-	config  config.Config
-	rng     *rand.Rand
-	seed    uint64
-	scale   int64
-	stamps  bool
-
-	dbs   []DB
-	inUse []*DB // those that have ever held a key
-
-	classes []class
-	shapes  []shape
-	shapeOf map[shape]Shape
-	objects pool[Object]
-
-	memberSizes   []profile.MemberSize
-	memberShapeOf map[profile.MemberSize]MemberShape
-	memberTexts   pool[memberText]
-	memberRules   [profile.SortedSet + 1]profile.Tables
-	collections   pool[Collection]
-	dueMembers    [gatherChunk]queued // scratch
-
-	schedule
-	expiry   expiry
-	eviction eviction
-	memory   memory
-	stats    Stats
-
-	found, dead []slots.Slot // scratch for whatever is walking a table
-	changes     uint64       // to Objects
-	prefetch    slots.Prefetch
-	touched     uint64  // keeps prefetching loads from being optimised away
-	removal     Removal // scratch for onRemove
-	onRemove    func(*Removal)
-	onPeak      func()
-	onFull      func()
-	onRound     func(Round)
+	next    time.Duration // when the first of the tasks is due
+	tasks   [tasks]time.Duration
+	keys    keyspace.Keyspace
+	cycle   expire.Cycle
+	evictor evict.Evictor
+	clients int
+	onFull  func()
 }
 
 // New returns an empty server with one client.
 func New(o Options) *Engine {
-	e := &Engine{
-		profile: o.Profile, config: o.Config, rng: o.Rand, seed: o.Rand.Uint64(), scale: max(o.Scale, 1), stamps: o.Stamps,
-		shapeOf: map[shape]Shape{}, memberShapeOf: map[profile.MemberSize]MemberShape{},
-		memberSizes: []profile.MemberSize{namedMember: {}}, onRemove: o.OnRemove, onPeak: o.OnPeak, onFull: o.OnFull, onRound: o.OnRound,
-	}
-	for kind, table := range e.profile.Collections.Hashtables {
-		e.memberRules[kind] = profile.Tables{Bucket: table.Bucket, ShrinkFill: e.profile.Tables.ShrinkFill, ShrinkOnDelete: true}
-	}
-	parts := 1
-	if e.config.ClusterEnabled {
-		e.config.Databases = 1
-		e.AddBaseMemory(e.profile.ClusterBytes)
-		if e.profile.Tables.PerSlot {
-			parts = HashSlots / max(o.Shards, 1)
-		}
-	}
-	e.dbs = make([]DB, e.config.Databases)
-	for i := range e.dbs {
-		e.dbs[i].init(e, i, parts)
-	}
-	e.AddBaseMemory(e.profile.StartupBytes)
+	e := &Engine{onFull: o.OnFull}
+	e.keys.Init(keyspace.Options{Profile: o.Profile, Config: o.Config, Rand: o.Rand, Shards: o.Shards, Scale: o.Scale, Stamps: o.Stamps})
+	e.cycle, e.evictor = expire.New(&e.keys), evict.New(&e.keys)
+	e.keys.Books.OnRemove, e.keys.Books.OnPeak, e.cycle.OnRound = o.OnRemove, o.OnPeak, o.OnRound
+	e.AddBaseMemory(e.keys.Sizer.EmptyBytes())
 	e.SetClients(1)
-	e.startClock(o.Start)
+	e.startTasks(o.Start)
 	return e
 }
 
 // Profile returns the release that e imitates. It must not be changed.
-func (e *Engine) Profile() *profile.Profile { return &e.profile }
+func (e *Engine) Profile() *profile.Profile { return &e.keys.Profile }
 
 // Config returns the current settings.
-func (e *Engine) Config() config.Config { return e.config }
+func (e *Engine) Config() config.Config { return e.keys.Config }
 
 // Configure changes the settings, apart from those that a running server cannot change.
 func (e *Engine) Configure(c config.Config) {
-	c.Databases, c.ClusterEnabled = e.config.Databases, e.config.ClusterEnabled
-	if c.Policy != e.config.Policy {
-		e.eviction.pool = e.eviction.pool[:0]
+	now := &e.keys.Config
+	if c.Databases, c.ClusterEnabled = now.Databases, now.ClusterEnabled; c.Policy != now.Policy {
+		e.evictor.Forget()
 	}
-	e.config = c
-	for _, db := range e.inUse {
-		db.prepareSides()
+	e.keys.Configure(c)
+	e.cycle.Hz = c.HzFor(e.clients)
+}
+
+// Hz returns the effective tick rate.
+func (e *Engine) Hz() int { return e.cycle.Hz }
+
+// SetClients sets the number of connected clients, which take memory and may raise hz.
+func (e *Engine) SetClients(n int) {
+	e.AddBaseMemory(int64(n-e.clients) * e.keys.Profile.ClientBytes)
+	e.clients, e.cycle.Hz = n, e.keys.Config.HzFor(n)
+}
+
+// SetLoopRate sets how often a second traffic makes the event loop turn. Each turn is a chance
+// for a fast cycle.
+func (e *Engine) SetLoopRate(perSecond float64) {
+	if e.cycle.LoopTurn = 0; perSecond > 1e-3 {
+		e.cycle.LoopTurn = max(1, time.Duration(float64(time.Second)/perSecond))
 	}
 }
+
+// SetActiveExpiry turns the active cycle on or off.
+func (e *Engine) SetActiveExpiry(on bool) { e.cycle.Paused = !on }
 
 // DB returns database i, which must be below Config().Databases.
-func (e *Engine) DB(i int) *DB { return &e.dbs[i] }
+func (e *Engine) DB(i int) *DB { return &e.keys.DBs[i] }
 
-// Stats is what the server has counted. With a Scale, counts are of the real keys stood for.
-type Stats struct {
-	CreatedKeys       int64
-	DeletedKeys       int64 // live keys removed on request
-	ExpiredKeys       int64
-	ExpiredKeysActive int64
-	EvictedKeys       int64
-	DroppedKeys       int64 // dead keys left behind by a restart
-	Hits, Misses      int64
-
-	ExpiredMembers       int64
-	ExpiredMembersActive int64
-
-	StaleEstimate float64 // expired_stale_perc, from 0 to 1
-	TimeCapCount  int64
-	CycleTime     time.Duration
-	ScanTime      time.Duration
-	LongestCycle  time.Duration
-	LongestStall  Stall
+// Restart saves a snapshot and starts again from it, in no time. The snapshot holds dead keys,
+// so the new tables are sized for them, but loading drops them. Counters carry on.
+func (e *Engine) Restart() {
+	e.keys.Restart()
+	e.cycle.Restart()
+	e.evictor.Forget()
 }
 
-// Stats returns the counters.
-func (e *Engine) Stats() Stats {
-	s := e.stats
-	for i := range e.classes {
-		s.Hits += e.classes[i].Hits
-		s.Misses += e.classes[i].Misses
-	}
-	return s
-}
+// Dead yields every key and member that is past its deadline but still stored: what a real
+// server cannot tell. It reads every key with a TTL and changes nothing. Each Removal is of one
+// key or member, and is valid until the next.
+func (e *Engine) Dead() iter.Seq[*Removal] { return e.keys.Dead() }
 
-// ResetStats starts the counters and the peak afresh. The keys now stored count as created.
-func (e *Engine) ResetStats() {
-	e.stats, e.memory.peak = Stats{StaleEstimate: e.stats.StaleEstimate}, 0
-	e.stats.CreatedKeys, _ = e.Keys()
-	for i := range e.classes {
-		e.classes[i].Hits, e.classes[i].Misses = 0, 0
-	}
-}
-
-// CountExpired counts keys and members that a command disposed of by giving them a past deadline.
-func (e *Engine) CountExpired(keys, members int64) {
-	e.stats.ExpiredKeys += keys
-	e.stats.ExpiredMembers += members
-}
-
-// Keys returns the sum of DBSIZE over all databases, and how many of those keys have a TTL.
-func (e *Engine) Keys() (all, withTTL int64) {
-	for _, db := range e.inUse {
-		all += db.Len()
-		withTTL += db.LenWithTTL()
-	}
-	return all, withTTL
-}
+// Audit recounts every key and member, and returns an error if a running total disagrees.
+// It is slow, and meant for tests.
+func (e *Engine) Audit() error { return e.keys.Audit() }

@@ -114,11 +114,22 @@ func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 		}
 		empty := s.Memory().Used
 		for key := range uint64(keys) {
-			c := s.db.NewCollection(s.Numbered(s.class, key), kind, "", 8, engine.Never)
-			for i, name := range names {
-				c.PutNamed(engine.MemberText{Name: name, Value: "xxxxxxxx", Score: float64(i)}, engine.Never)
-			}
 			// The recording read every member, to finish rehashing.
+			if kind == profile.SortedSet {
+				z := s.db.NewSortedSet(s.Numbered(s.class, key), engine.Label{Len: 8}, engine.Never)
+				for i, name := range names {
+					z.PutNamed(name, float64(i))
+				}
+				for _, name := range append(names, names...) {
+					z.Score(s.NamedMember(name))
+				}
+				z.Done()
+				continue
+			}
+			c := s.db.NewCollection(s.Numbered(s.class, key), kind, engine.Label{Len: 8}, engine.Never)
+			for _, name := range names {
+				c.PutNamed(engine.MemberText{Name: name, Value: "xxxxxxxx"}, engine.Never)
+			}
 			for i, name := range append(names, names...) {
 				if m, _ := c.Peek(s.NamedMember(name)); i < int(r.number("members_with_ttl")) {
 					m.SetDeadline(s.Now() + 86_400_000)

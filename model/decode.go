@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // A decoder turns nodes into values. It keeps the first error, so callers check once.
@@ -26,23 +27,23 @@ func (d *decoder) failAt(where, format string, args ...any) {
 
 // An entry is a node and the name under which the user wrote it.
 type entry struct {
-	*node
+	*yamldoc.Node
 	name string
 	d    *decoder
 }
 
 func (e entry) fail(format string, args ...any) {
-	if e.where != "--"+e.name { // a flag has named it already
+	if e.Where != "--"+e.name { // a flag has named it already
 		format, args = "%s: "+format, append([]any{e.name}, args...)
 	}
-	e.d.failAt(e.where, format, args...)
+	e.d.failAt(e.Where, format, args...)
 }
 
-func (e entry) child(name string, n *node) entry { return entry{n, name, e.d} }
+func (e entry) child(name string, n *yamldoc.Node) entry { return entry{n, name, e.d} }
 
 // failField blames one field of a mapping, or the mapping if that field is absent.
 func (e entry) failField(name, format string, args ...any) {
-	if n := e.get(name); n != nil {
+	if n := e.Get(name); n != nil {
 		e = e.child(name, n)
 	}
 	e.fail(format, args...)
@@ -53,33 +54,33 @@ type readers map[string]func(entry)
 
 func (r readers) names() []string { return slices.Sorted(maps.Keys(r)) }
 
-func (e entry) blank() bool { return e.kind == yaml.ScalarNode && e.text == "" }
+func (e entry) blank() bool { return e.Kind == yaml.ScalarNode && e.Text == "" }
 
 // pairs returns the fields of a mapping.
-func (e entry) pairs(example string) []field {
-	if e.kind != yaml.MappingNode && !e.blank() {
+func (e entry) pairs(example string) []yamldoc.Field {
+	if e.Kind != yaml.MappingNode && !e.blank() {
 		e.fail("expected names and values, such as %s", example)
 	}
-	return e.fields
+	return e.Fields
 }
 
 func (e entry) read(r readers, required ...string) {
 	for _, f := range e.pairs("{" + strings.Join(r.names()[:min(len(r), 2)], ": ..., ") + ": ...}") {
-		if reader, ok := r[fieldName(f.name)]; ok {
-			reader(e.child(fieldName(f.name), f.value))
+		if reader, ok := r[yamldoc.Plain(f.Name)]; ok {
+			reader(e.child(yamldoc.Plain(f.Name), f.Value))
 		} else {
-			e.d.failAt(f.where, "unknown field %q; %s", f.name, unknownFieldHint(f.name, r.names()))
+			e.d.failAt(f.Where, "unknown field %q; %s", f.Name, unknownFieldHint(f.Name, r.names()))
 		}
 	}
 	for _, name := range required {
-		if e.get(name) == nil {
+		if e.Get(name) == nil {
 			e.fail("add %q, which is required", name)
 		}
 	}
 }
 
 func unknownFieldHint(name string, known []string) string {
-	_, setting := config.Find(fieldName(name))
+	_, setting := config.Find(yamldoc.Plain(name))
 	switch {
 	case setting:
 		return "server settings go under config:"
@@ -88,19 +89,19 @@ func unknownFieldHint(name string, known []string) string {
 	case name != "" && strings.Trim(name, "0123456789") == "":
 		return "write numbers without commas"
 	}
-	return Suggest(fieldName(name), known)
+	return Suggest(yamldoc.Plain(name), known)
 }
 
 func (e entry) list(most int) []entry {
-	if e.kind != yaml.SequenceNode && !e.blank() {
+	if e.Kind != yaml.SequenceNode && !e.blank() {
 		e.fail(`expected a list; start each entry with "- "`)
 	}
-	if len(e.items) > most {
+	if len(e.Items) > most {
 		e.fail("at most %d entries are allowed", most)
 		return nil
 	}
 	var entries []entry
-	for _, item := range e.items {
+	for _, item := range e.Items {
 		entries = append(entries, e.child(e.name, item))
 	}
 	return entries
@@ -108,12 +109,12 @@ func (e entry) list(most int) []entry {
 
 func (e entry) scalar() string {
 	switch {
-	case e.kind != yaml.ScalarNode:
+	case e.Kind != yaml.ScalarNode:
 		e.fail("expected a single value; quote text that starts with { or [")
-	case e.text == "":
+	case e.Text == "":
 		e.fail("the value is missing")
 	}
-	return e.text
+	return e.Text
 }
 
 func parsed[T any](e entry, parse func(string) (T, error)) T {
@@ -126,7 +127,7 @@ func parsed[T any](e entry, parse func(string) (T, error)) T {
 
 func within[T ~int64 | float64](e entry, value, least, most T, show func(T) string) T {
 	if value < least || value > most {
-		e.fail("%s is out of range; use %s to %s", e.text, show(least), show(most))
+		e.fail("%s is out of range; use %s to %s", e.Text, show(least), show(most))
 		return least
 	}
 	return value
@@ -167,7 +168,7 @@ func (e entry) instant(least time.Duration) time.Duration {
 func (e entry) timeOfDay() time.Duration {
 	t, err := time.Parse("15:04", e.scalar())
 	if err != nil {
-		e.fail("%q is not a time of day; write one from 00:00 to 23:59", e.text)
+		e.fail("%q is not a time of day; write one from 00:00 to 23:59", e.Text)
 	}
 	return time.Duration(t.Hour())*time.Hour + time.Duration(t.Minute())*time.Minute
 }
@@ -175,7 +176,7 @@ func (e entry) timeOfDay() time.Duration {
 func (e entry) choice(choices []string) int {
 	i := slices.Index(choices, strings.ToLower(e.scalar()))
 	if i < 0 {
-		e.fail("unknown value %q; %s", e.text, Suggest(e.text, choices))
+		e.fail("unknown value %q; %s", e.Text, Suggest(e.Text, choices))
 	}
 	return max(i, 0)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/model/dist"
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // A measure reads one value of a distribution, in its unit.
@@ -23,7 +24,7 @@ func sizeInBytes(e entry) float64 {
 
 func (e entry) ttl() dist.Dist {
 	return e.distribution(milliseconds(0), func(e entry) dist.Dist {
-		switch strings.ToLower(e.text) {
+		switch strings.ToLower(e.Text) {
 		case "none", "never":
 			return dist.None
 		case "0", "-1":
@@ -39,13 +40,13 @@ func (e entry) size() dist.Dist {
 
 // distribution reads a fixed value or {kind: parameters}. Every kind is listed here.
 func (e entry) distribution(value measure, fixed func(entry) dist.Dist) dist.Dist {
-	if e.kind == yaml.ScalarNode {
+	if e.Kind == yaml.ScalarNode {
 		return fixed(e)
 	}
 	var d dist.Dist = dist.Fixed(1)
 	kinds := readers{
 		"uniform": func(e entry) {
-			if ends := e.items; len(ends) == 2 {
+			if ends := e.Items; len(ends) == 2 {
 				u := dist.Uniform{Low: value(e.child(e.name, ends[0])), High: value(e.child(e.name, ends[1]))}
 				if d = u; u.Low <= u.High {
 					return
@@ -73,7 +74,7 @@ func (e entry) distribution(value measure, fixed func(entry) dist.Dist) dist.Dis
 			d = e.mix(func(e entry) dist.Dist { return e.distribution(value, fixed) })
 		},
 	}
-	if len(e.fields) != 1 {
+	if len(e.Fields) != 1 {
 		e.fail("give a single value or one distribution (%s), as in {uniform: [low, high]}", strings.Join(kinds.names(), ", "))
 	}
 	e.read(kinds)
@@ -91,23 +92,23 @@ func (e entry) mix(part func(entry) dist.Dist) dist.Dist {
 		w := within(weight, parsed(weight, func(text string) (float64, error) {
 			return ParseNumber(strings.TrimSuffix(text, "%"))
 		}), 0, 1e15, plain)
-		if percent := strings.HasSuffix(weight.text, "%"); percent {
+		if percent := strings.HasSuffix(weight.Text, "%"); percent {
 			w /= 100
 		}
 		if d := part(of); w > 0 {
 			mix, total = append(mix, dist.Part{Dist: d, Weight: w}), total+w
 		}
 	}
-	if e.kind == yaml.SequenceNode {
+	if e.Kind == yaml.SequenceNode {
 		for _, item := range e.list(maxMixParts) {
 			item.read(readers{"weight": func(entry) {}, "of": func(entry) {}}, "weight", "of")
 			if e.d.err == nil {
-				add(item.child("of", item.get("of")), item.child("weight", item.get("weight")))
+				add(item.child("of", item.Get("of")), item.child("weight", item.Get("weight")))
 			}
 		}
 	} else {
 		for _, f := range e.pairs("{5d: 97%, 20s: 3%}") {
-			add(e.child(e.name, &node{kind: yaml.ScalarNode, text: f.name, where: f.where}), e.child(e.name, f.value))
+			add(e.child(e.name, &yamldoc.Node{Kind: yaml.ScalarNode, Text: f.Name, Where: f.Where}), e.child(e.name, f.Value))
 		}
 	}
 	if len(mix) == 0 || len(mix) > maxMixParts {

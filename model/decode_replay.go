@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // opened has the document's Files look through the file that an entry names.
@@ -14,7 +16,7 @@ func opened[T any](s *Scenario, e entry, open func(Files, string) (*T, error)) *
 	if e.d.err != nil {
 		return nil
 	}
-	file, err := open(s.Source.Files, e.text)
+	file, err := open(s.Source.Files, e.Text)
 	e.d.err = err
 	return file
 }
@@ -34,12 +36,12 @@ func (s *Scenario) checkReplay(e entry, w *Workload) {
 	if r.Trace != nil && !r.Trace.Commands {
 		allowed = append(allowed, "db", "rate", "ttl", "jitter", "align", "fill")
 	}
-	for _, f := range e.fields {
-		if !slices.Contains(allowed, fieldName(f.name)) {
-			e.failField(f.name, "this does not apply to these files; the workload takes only %s", strings.Join(allowed, ", "))
+	for _, f := range e.Fields {
+		if !slices.Contains(allowed, yamldoc.Plain(f.Name)) {
+			e.failField(f.Name, "this does not apply to these files; the workload takes only %s", strings.Join(allowed, ", "))
 		}
 	}
-	r.OwnTTL = e.get("ttl") != nil
+	r.OwnTTL = e.Get("ttl") != nil
 	switch {
 	case r.Trace == nil && r.Dump == nil:
 		e.failField("rate", `this paces a trace, so add "trace"`)
@@ -62,14 +64,14 @@ func (s *Scenario) checkDump(e entry, d *Dump) {
 	if d.MemberTTLs && !s.Profile.Members.HashTTL {
 		e.failField("dump", "it has TTLs on hash fields, and %s has none; choose a later server", s.Profile.Name)
 	}
-	s.checkDB(e.child("dump", e.get("dump")), d.HighestDB)
+	s.checkDB(e.child("dump", e.Get("dump")), d.HighestDB)
 	s.Epoch, e.d.notes = d.SavedAt, append(e.d.notes, d.Notes...)
 }
 
 // placeTrace works out when the trace starts and ends.
 func (s *Scenario) placeTrace(e entry, r *Replay) {
 	t, span := r.Trace, r.Trace.Span
-	s.checkDB(e.child("trace", e.get("trace")), t.HighestDB)
+	s.checkDB(e.child("trace", e.Get("trace")), t.HighestDB)
 	e.d.notes = append(e.d.notes, t.Notes...)
 	switch {
 	case span == 0 && r.Rate == 0:
@@ -98,7 +100,7 @@ func (s *Scenario) checkDuration(root entry) {
 	r := s.Replay()
 	traced := r != nil && r.Trace != nil
 	switch {
-	case root.get("run-on") != nil && (!traced || s.Duration > 0):
+	case root.Get("run-on") != nil && (!traced || s.Duration > 0):
 		root.failField("run-on", `this is the time to run after a trace ends, so it needs a trace and no "duration"`)
 	case s.Duration == 0 && !traced:
 		root.fail(`add "duration", which is required`)

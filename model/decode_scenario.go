@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // Limits on a scenario, far above real use.
@@ -27,7 +27,7 @@ const (
 func (doc *Document) Scenario() (*Scenario, error) {
 	d := &decoder{}
 	s := doc.decode(d)
-	if timeline := doc.root.get("timeline"); timeline != nil && d.err == nil {
+	if timeline := doc.root.Get("timeline"); timeline != nil && d.err == nil {
 		s.readTimeline(entry{timeline, "timeline", d})
 	}
 	if d.err != nil {
@@ -48,7 +48,7 @@ func (doc *Document) decode(d *decoder) *Scenario {
 	s.readServer(root)
 	// Workloads depend on these two, wherever they stand in the file.
 	for _, name := range []string{"config", "time-of-day"} {
-		if n := root.get(name); n != nil {
+		if n := root.Get(name); n != nil {
 			s.readers()[name](root.child(name, n))
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Scenario) readers() readers {
 		"steady-start": func(e entry) { s.SteadyStart = e.yesNo() },
 		"clients":      func(e entry) { s.Clients = int(e.count(0, 10_000_000)) },
 		"event-loop":   func(e entry) { s.LoopRate = e.rate() },
-		"shards":       func(e entry) { s.Shards = int(e.count(1, engine.HashSlots)) },
+		"shards":       func(e entry) { s.Shards = int(e.count(1, profile.HashSlots)) },
 		"replica": func(e entry) {
 			s.Replica = &Replica{}
 			e.read(readers{"delay": func(e entry) { s.Replica.Delay = e.instant(0) }})
@@ -101,7 +101,7 @@ func (s *Scenario) readers() readers {
 
 func (s *Scenario) readServer(root entry) {
 	s.Profile, _, _ = profile.Find(profile.Default)
-	if n := root.get("server"); n != nil {
+	if n := root.Get("server"); n != nil {
 		e := root.child("server", n)
 		p, note, err := profile.Find(e.scalar())
 		if err != nil {
@@ -120,12 +120,12 @@ func (s *Scenario) readServer(root entry) {
 
 func (s *Scenario) readConfig(e entry) {
 	for _, f := range e.pairs("{hz: 100}") {
-		setting, ok := config.Find(fieldName(f.name))
+		setting, ok := config.Find(yamldoc.Plain(f.Name))
 		if !ok {
-			e.d.failAt(f.where, "%q is not a setting that ttlsim models; %s", f.name, unknownFieldHint(f.name, config.Names()))
+			e.d.failAt(f.Where, "%q is not a setting that ttlsim models; %s", f.Name, unknownFieldHint(f.Name, config.Names()))
 			continue
 		}
-		value, changed := e.child(setting.Name, f.value), s.Config
+		value, changed := e.child(setting.Name, f.Value), s.Config
 		if err := setting.Set(&changed, value.scalar()); err != nil {
 			value.fail("%v", err)
 		}
@@ -164,7 +164,7 @@ func (s *Scenario) readDB(e entry) int {
 
 func (s *Scenario) checkDB(e entry, db int) {
 	switch {
-	case db > 0 && (s.Config.ClusterEnabled || s.Source.root.get("shards") != nil):
+	case db > 0 && (s.Config.ClusterEnabled || s.Source.root.Get("shards") != nil):
 		e.fail("a cluster has only database 0")
 	case db >= s.Config.Databases:
 		e.fail("the server has databases 0 to %d, and not %d; use one of those, or raise databases under config", s.Config.Databases-1, db)
@@ -188,7 +188,7 @@ func (s *Scenario) readScan(e entry) {
 
 func (s *Scenario) check(root entry) {
 	if s.Shards > 0 {
-		if settings := root.get("config"); settings != nil && settings.get("cluster-enabled") != nil && !s.Config.ClusterEnabled {
+		if settings := root.Get("config"); settings != nil && settings.Get("cluster-enabled") != nil && !s.Config.ClusterEnabled {
 			root.failField("shards", "this needs cluster-enabled, which config turns off; remove one of them")
 		}
 		s.Config.ClusterEnabled = true

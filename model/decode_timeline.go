@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // changeable lists the fields that a timeline entry may set, beside the server's settings.
 var changeable = []string{
 	"clients", "event-loop", "calls", "count",
 	"writes", "reads", "deletes", "member-writes", "member-reads",
-	"ttl", "member-ttl", "jitter", "align", "value", "fill", "sliding", "members",
+	"ttl", "member-ttl", "jitter", "align", "value", "fill", "sliding", "members", "max-members",
 }
 
 func (s *Scenario) readTimeline(timeline entry) {
@@ -52,27 +53,27 @@ func (s *Scenario) readTimeline(timeline entry) {
 func (s *Scenario) readEvent(e entry) Event {
 	var event Event
 	var labels []string
-	if n := e.get("set"); n != nil {
+	if n := e.Get("set"); n != nil {
 		doc := s.Source
 		for _, f := range e.child("set", n).pairs("{hz: 100, otp.ttl: 5s}") {
 			doc = doc.changed(f, e.d)
-			labels = append(labels, f.name+" "+f.value.flow())
+			labels = append(labels, f.Name+" "+f.Value.Flow())
 		}
 		if e.d.err == nil {
 			event.Then = doc.decode(e.d)
 		}
 	}
-	if n := e.get("load"); n != nil {
+	if n := e.Get("load"); n != nil {
 		for _, f := range e.child("load", n).pairs("{session: 100000}") {
-			i := slices.IndexFunc(s.Workloads, func(w Workload) bool { return strings.EqualFold(w.Name, f.name) })
+			i := slices.IndexFunc(s.Workloads, func(w Workload) bool { return strings.EqualFold(w.Name, f.Name) })
 			if i < 0 {
-				e.d.failAt(f.where, "there is no workload %q; %s", f.name, Suggest(f.name, s.WorkloadNames()))
+				e.d.failAt(f.Where, "there is no workload %q; %s", f.Name, Suggest(f.Name, s.WorkloadNames()))
 			}
-			event.Loads = append(event.Loads, Load{i, e.child("load", f.value).count(1, MaxKeys)})
-			labels = append(labels, "load "+f.value.text+" "+f.name)
+			event.Loads = append(event.Loads, Load{i, e.child("load", f.Value).count(1, MaxKeys)})
+			labels = append(labels, "load "+f.Value.Text+" "+f.Name)
 		}
 	}
-	if n := e.get("restart"); n != nil && e.child("restart", n).yesNo() {
+	if n := e.Get("restart"); n != nil && e.child("restart", n).yesNo() {
 		event.Restart, labels = true, append(labels, "restart")
 	}
 	if len(labels) == 0 {
@@ -83,21 +84,21 @@ func (s *Scenario) readEvent(e entry) Event {
 }
 
 // changed applies one assignment of a timeline entry.
-func (doc *Document) changed(f field, d *decoder) *Document {
-	steps, err := doc.resolve(f.name, f.where)
+func (doc *Document) changed(f yamldoc.Field, d *decoder) *Document {
+	steps, err := doc.resolve(f.Name, f.Where)
 	if err == nil {
 		name := steps[min(len(steps)-1, 2)]
 		if setting, ok := config.Find(name); ok && !setting.StartOnly || slices.Contains(changeable, name) {
-			doc, err = doc.set(f.name, f.value)
+			doc, err = doc.set(f.Name, f.Value)
 		} else {
-			err = Errorf(f.where, "%s cannot change during a run; a timeline may set server settings and %s", f.name, strings.Join(changeable, ", "))
+			err = Errorf(f.Where, "%s cannot change during a run; a timeline may set server settings and %s", f.Name, strings.Join(changeable, ", "))
 		}
 	}
 	if err != nil && d.err == nil {
 		d.err = err
 	}
 	if err != nil {
-		return &Document{root: &node{}}
+		return &Document{root: &yamldoc.Node{}}
 	}
 	return doc
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model/dist"
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 const (
@@ -28,7 +29,7 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 	return readers{
 		"name":    func(e entry) { w.Name = e.scalar() },
 		"db":      func(e entry) { w.DB = s.readDB(e) },
-		"type":    func(e entry) { w.Type = profile.Kind(e.choice([]string{"string", "hash", "set"})) },
+		"type":    func(e entry) { w.Type = profile.Kind(e.choice(profile.Kinds)) },
 		"key":     func(e entry) { w.Key = e.pattern() },
 		"value":   w.readValue,
 		"ttl":     func(e entry) { w.TTL = e.ttl() },
@@ -58,6 +59,7 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 		"member":        func(e entry) { w.Member = e.pattern() },
 		"member-ttl":    func(e entry) { w.MemberTTL = e.ttl() },
 		"member-pool":   func(e entry) { w.MemberPool = e.count(1, maxMembers) },
+		"max-members":   func(e entry) { w.MaxMembers = e.count(1, maxMembers) },
 		"member-writes": func(e entry) { w.MemberWrites = e.rate() },
 		"member-reads":  func(e entry) { w.MemberReads = e.rate() },
 		"side-index": func(e entry) {
@@ -83,9 +85,10 @@ func (s *Scenario) readWorkload(e entry) {
 			s.checkMembers(e, &w)
 		}
 	}
-	if n := e.get("at-start"); n != nil && e.d.err == nil {
+	if n := e.Get("at-start"); n != nil && e.d.err == nil {
 		s.readAtStart(e.child("at-start", n), &w)
 	}
+	w.NamedElements = w.Value == nil && !w.Type.Keyed() && w.Type != profile.String
 	if w.Value == nil {
 		w.Value = dist.Fixed(0)
 	}
@@ -103,23 +106,23 @@ func (s *Scenario) checkName(e entry, w *Workload) {
 
 func (s *Scenario) checkWorkload(e entry, w *Workload) {
 	hasTTL := w.TTL != dist.Dist(dist.None)
-	timeline := s.Source.root.get("timeline") != nil // may yet give it traffic or a TTL
+	timeline := s.Source.root.Get("timeline") != nil // may yet give it traffic or a TTL
 	switch {
-	case w.Value == nil && w.Type != profile.Set:
+	case w.Value == nil && (w.Type == profile.String || w.Type == profile.Hash || !w.Type.Keyed() && e.Get("member") == nil):
 		e.fail(`add "value", the size of each value in bytes`)
 	case w.Zipf > 0 && w.Keys == 0:
 		e.failField("zipf", `add "keys", the number of keys to pick among`)
-	case w.Fill && w.Reads == 0 && e.get("reads") == nil && !timeline:
+	case w.Fill && w.Reads == 0 && e.Get("reads") == nil && !timeline:
 		e.failField("fill", `only reads fill a key; add "reads"`)
-	case w.Sliding && !timeline && (!hasTTL || e.get("reads") == nil):
+	case w.Sliding && !timeline && (!hasTTL || e.Get("reads") == nil):
 		e.failField("sliding", `a read renews the TTL, so add "reads" and "ttl"`)
 	case w.Jitter > 0 && !hasTTL && !w.HasMemberTTL() && !timeline:
 		e.failField("jitter", `this is added to a TTL, so add "ttl"`)
 	case w.Pace.Stop <= w.Pace.Start:
 		e.failField("stop", "this must be later than start")
-	case w.Keys == 0 && w.Preload == 0 && w.Writes == 0 && w.Requests() > 0 && e.get("writes") == nil && !timeline:
+	case w.Keys == 0 && w.Preload == 0 && w.Writes == 0 && w.Requests() > 0 && e.Get("writes") == nil && !timeline:
 		e.fail(`there are no keys to pick among; add "keys", "preload" or "writes"`)
-	case e.get("preload") == nil && e.get("writes") == nil && !w.Fill && e.get("member-writes") == nil && w.Reads == 0 && !timeline:
+	case e.Get("preload") == nil && e.Get("writes") == nil && !w.Fill && e.Get("member-writes") == nil && w.Reads == 0 && !timeline:
 		e.fail(`nothing writes its keys; add "preload" or "writes"`)
 	case s.steady(e) && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 &&
 		math.IsInf(dist.Mean(w.TTL), 1) && math.IsInf(dist.Mean(w.MemberTTL), 1):
@@ -131,7 +134,7 @@ func (s *Scenario) checkWorkload(e entry, w *Workload) {
 }
 
 func (s *Scenario) steady(e entry) bool {
-	n := s.Source.root.get("steady-start")
+	n := s.Source.root.Get("steady-start")
 	return n != nil && e.child("steady-start", n).yesNo()
 }
 
@@ -139,7 +142,7 @@ func (s *Scenario) readAtStart(e entry, w *Workload) {
 	start := &w.AtStart
 	timeLeft := func(to *dist.Dist, written dist.Dist) func(entry) {
 		return func(e entry) {
-			if strings.EqualFold(e.text, "steady") {
+			if strings.EqualFold(e.Text, "steady") {
 				*to = dist.Residual(written)
 			} else {
 				*to = e.ttl()
@@ -166,16 +169,24 @@ func (s *Scenario) readAtStart(e entry, w *Workload) {
 
 func (s *Scenario) checkMembers(e entry, w *Workload) {
 	if w.Type == profile.String {
-		for _, f := range e.fields {
-			if name := fieldName(f.name); strings.HasPrefix(name, "member") || name == "side-index" {
-				e.failField(name, "strings have no members; add type: hash or type: set")
+		for _, f := range e.Fields {
+			if name := yamldoc.Plain(f.Name); strings.Contains(name, "member") || name == "side-index" {
+				e.failField(name, "strings have no members; add a type: hash, set, zset, list or stream")
 			}
 		}
 		return
 	}
 	switch {
-	case w.Type == profile.Set && w.Value != nil:
-		e.failField("value", `set members have no value; give their size with "member"`)
+	case w.Value != nil && (w.Type == profile.Set || w.Type == profile.SortedSet):
+		e.failField("value", `%s members have no value; give their size with "member"`, w.Type)
+	case w.Value != nil && w.Type == profile.List && e.Get("member") != nil:
+		e.failField("member", `a list's elements have no names; give their size with "value" alone`)
+	case w.HasMemberTTL() && w.Type != profile.Hash && w.Type != profile.Set:
+		e.failField("member-ttl", `no server has TTLs on the members of a %s; use "ttl" for the key, or "max-members"`, w.Type)
+	case w.MaxMembers > 0 && (w.Type == profile.Hash || w.Type == profile.Set):
+		e.failField("max-members", `a %s has no oldest member to drop; "member-pool" bounds its length`, w.Type)
+	case w.MemberPool > 0 && !w.Type.Keyed():
+		e.failField("member-pool", `every write to a %s adds a member; "max-members" bounds its length`, w.Type)
 	case w.Members == 0 && (w.Preload > 0 || w.Writes > 0 || w.Fill):
 		e.fail(`add "members", the number written to each new %s`, w.Type)
 	case w.SideIndex == 0 && w.HasMemberTTL() && !s.Profile.Members.Expire(w.Type):
@@ -187,7 +198,7 @@ func (s *Scenario) checkMembers(e entry, w *Workload) {
 }
 
 func (e entry) pattern() Pattern {
-	if e.kind == yaml.MappingNode && len(e.fields) == 1 && e.fields[0].name == "n" || strings.EqualFold(e.text, "integer") {
+	if e.Kind == yaml.MappingNode && len(e.Fields) == 1 && e.Fields[0].Name == "n" || strings.EqualFold(e.Text, "integer") {
 		return patternOf("{n}") // unquoted, YAML takes {n} for a mapping
 	}
 	if text := e.scalar(); strings.Trim(text, "0123456789") != "" {
@@ -197,15 +208,15 @@ func (e entry) pattern() Pattern {
 }
 
 func (w *Workload) readValue(e entry) {
-	n := e.get("integer")
-	if n == nil || len(e.fields) > 1 {
-		if strings.EqualFold(e.text, "integer") {
+	n := e.Get("integer")
+	if n == nil || len(e.Fields) > 1 {
+		if strings.EqualFold(e.Text, "integer") {
 			e.fail("give a typical one, as in {integer: 12345}")
 		}
 		w.Value = e.size()
 		return
 	}
-	number, err := strconv.ParseInt(n.text, 10, 64)
+	number, err := strconv.ParseInt(n.Text, 10, 64)
 	if err != nil {
 		e.fail("give a typical 64-bit integer, as in {integer: 12345}")
 	}

@@ -1,10 +1,13 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 // An InputError is a fault in something that the user gave, and says how to mend it.
@@ -26,6 +29,13 @@ func (e *InputError) Error() string {
 // Errorf returns an InputError.
 func Errorf(where, format string, args ...any) error {
 	return &InputError{Where: where, Problem: fmt.Sprintf(format, args...)}
+}
+
+func asInputError(err error) error {
+	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
+		return &InputError{Where: e.Where, Problem: e.Problem}
+	}
+	return err
 }
 
 // Suggest returns "did you mean ...?" if one of the choices is close to word, or else lists them.

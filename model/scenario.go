@@ -69,6 +69,8 @@ type Workload struct {
 	Member                    Pattern
 	MemberTTL                 dist.Dist
 	MemberPool                int64
+	MaxMembers                int64 // beyond which the oldest go; 0 for no cap
+	NamedElements             bool  // a list's or a stream's members are as Member says, and not Value
 	MemberWrites, MemberReads float64
 	SideIndex                 time.Duration // between cleanups; 0 for native member TTLs
 }

@@ -9,10 +9,11 @@ import (
 	"github.com/ttlsim/ttlsim/model/theory"
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 )
 
 // Curves returns the figures of some curves: the share reclaimed alone, and all four measures together.
-func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
+func Curves(curves []curve.Curve, spec curve.Spec) []Figure {
 	after := human.Seconds(spec.After.Seconds())
 	chart := func(title string, y Axis) Chart {
 		return Chart{Title: title, X: Axis{Label: "Expired fraction", Unit: sim.Share, Log: true}, Y: y, Marks: thresholds(curves, y.Unit == sim.Share)}
@@ -23,32 +24,32 @@ func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
 	latency := chart("Reclaim latency: p50, and p99 dashed", Axis{Label: "Deadline to deletion", Unit: sim.Seconds, Log: true})
 
 	for i, c := range curves {
-		line := func(style Style, value func(sim.CurvePoint) float64) Series {
+		line := func(style Style, value func(curve.Point) float64) Series {
 			s := Series{Name: c.Label, Colour: Colour(i), Style: style}
 			for _, point := range c.Points {
 				s.X, s.Y = append(s.X, point.Fraction), append(s.Y, value(point))
 			}
 			return s
 		}
-		banded := func(value func(sim.CurveState) float64) Series {
-			s := line(Pointed, func(p sim.CurvePoint) float64 { return value(p.After.Mean) })
+		banded := func(value func(curve.State) float64) Series {
+			s := line(Pointed, func(p curve.Point) float64 { return value(p.After.Mean) })
 			for _, point := range c.Points {
 				s.Low, s.High = append(s.Low, value(point.After.P05)), append(s.High, value(point.After.P95))
 			}
 			return s
 		}
-		share.Series = append(share.Series, banded(func(s sim.CurveState) float64 { return s.ReclaimedShare }))
-		dbsize.Series = append(dbsize.Series, banded(func(s sim.CurveState) float64 { return s.DBSize }))
-		held.Series = append(held.Series, banded(func(s sim.CurveState) float64 { return s.DeadBytes }))
+		share.Series = append(share.Series, banded(func(s curve.State) float64 { return s.ReclaimedShare }))
+		dbsize.Series = append(dbsize.Series, banded(func(s curve.State) float64 { return s.DBSize }))
+		held.Series = append(held.Series, banded(func(s curve.State) float64 { return s.DeadBytes }))
 		latency.Series = append(latency.Series,
-			line(Pointed, func(p sim.CurvePoint) float64 { return p.Latency.P50.Seconds }),
-			line(Dashed, func(p sim.CurvePoint) float64 { return p.Latency.P99.Seconds }))
+			line(Pointed, func(p curve.Point) float64 { return p.Latency.P50.Seconds }),
+			line(Dashed, func(p curve.Point) float64 { return p.Latency.P99.Seconds }))
 		if c.Scenario.Workloads[0].Type == profile.String {
 			shares, medians := predicted(c, spec)
 			share.Series, latency.Series = append(share.Series, shares), append(latency.Series, medians)
 		}
 		if i == 0 {
-			live := line(Dotted, func(p sim.CurvePoint) float64 { return math.Round(float64(spec.Keys) * (1 - p.Fraction)) })
+			live := line(Dotted, func(p curve.Point) float64 { return math.Round(float64(spec.Keys) * (1 - p.Fraction)) })
 			live.Name, live.Colour = "Live keys", Grey
 			dbsize.Series = append(dbsize.Series, live)
 		}
@@ -64,7 +65,7 @@ func Curves(curves []sim.Curve, spec sim.CurveSpec) []Figure {
 }
 
 // predicted returns theory's share reclaimed and median latency, where it speaks.
-func predicted(c sim.Curve, spec sim.CurveSpec) (shares, medians Series) {
+func predicted(c curve.Curve, spec curve.Spec) (shares, medians Series) {
 	shares = Series{Name: "Theory", Colour: Ink, Style: Dotted}
 	medians = shares
 	for _, point := range c.Points {
@@ -83,7 +84,7 @@ func predicted(c sim.Curve, spec sim.CurveSpec) (shares, medians Series) {
 }
 
 // CurveSubtitle says what the experiment was.
-func CurveSubtitle(curves []sim.Curve, spec sim.CurveSpec) string {
+func CurveSubtitle(curves []curve.Curve, spec curve.Spec) string {
 	keys, w := human.Count(float64(spec.Keys)), curves[0].Scenario.Workloads[0]
 	if w.Type == profile.String {
 		return fmt.Sprintf("Some of %s keys lapse at once and nobody reads them", keys)
@@ -92,7 +93,7 @@ func CurveSubtitle(curves []sim.Curve, spec sim.CurveSpec) string {
 }
 
 // thresholds marks the stale shares above which the servers repeat a round.
-func thresholds(curves []sim.Curve, labelled bool) []Mark {
+func thresholds(curves []curve.Curve, labelled bool) []Mark {
 	var marks []Mark
 	for _, c := range curves {
 		s := c.Scenario

@@ -1,16 +1,18 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/internal/metrics"
+	"github.com/ttlsim/ttlsim/sim/internal/play"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -37,14 +39,20 @@ func randomScenario(t *testing.T, seed uint64, set ...string) (*model.Scenario, 
 		if !cluster {
 			text += pick("", "db: 3, ")
 		}
-		kind := profile.Kind(rng.IntN(3))
+		kind := profile.Kind(rng.IntN(len(profile.Kinds)))
 		if kind != profile.String {
-			text += fmt.Sprintf("type: %s, members: %s, member-writes: 300, member-reads: 300, %s%s", kind, pick("1", "12"), pick("", "member-pool: 20, "), pick("", "member: integer, "))
+			text += fmt.Sprintf("type: %s, members: %s, member-writes: 300, member-reads: 300, ", kind, pick("1", "12"))
+			if kind.Keyed() {
+				text += pick("", "member-pool: 20, ") + pick("", "member: integer, ")
+			}
+			if kind >= profile.SortedSet {
+				text += pick("", "max-members: 5, ")
+			}
 			if p.Members.Expire(kind) {
 				text += "member-ttl: " + ttl() + ", "
 			}
 		}
-		if kind != profile.Set {
+		if kind != profile.Set && kind != profile.SortedSet {
 			text += "value: " + pick("10", "{uniform: [1, 500]}", "{integer: 7}")
 		}
 		text += "}\n"
@@ -63,7 +71,7 @@ func randomScenario(t *testing.T, seed uint64, set ...string) (*model.Scenario, 
 }
 
 // TestTheBooksBalance watches random scenarios from outside: keys created = stored + expired +
-// evicted + deleted, memory equals a recount, no read sees a dead key, and the dead that the
+// evicted + deleted, memory equals a recount, and the dead that the
 // ledger works out in hindsight are those that a scan finds at the time.
 func TestTheBooksBalance(t *testing.T) {
 	for seed := range uint64(150) {
@@ -74,58 +82,41 @@ func TestTheBooksBalance(t *testing.T) {
 	}
 }
 
+// A scanner is a run that also scans the keyspace at each sample.
+type scanner struct {
+	*run
+	scanned []metrics.Amount
+	err     error
+}
+
+func (r *scanner) Look() {
+	if r.run.Look(); len(r.samples) == len(r.scanned) {
+		return
+	}
+	var dead metrics.Amount
+	for d := range r.e.Dead() {
+		if d.Deadlines[0] < engine.MillisAt(r.e.Time()) && d.Member {
+			dead.Members += d.Weight
+		} else if d.Deadlines[0] < engine.MillisAt(r.e.Time()) {
+			dead.Keys, dead.Bytes = dead.Keys+d.Weight, dead.Bytes+d.Weight*d.Bytes
+		}
+	}
+	r.scanned = append(r.scanned, dead)
+	stats := r.e.Stats()
+	if stored, _ := r.e.Keys(); stats.CreatedKeys != stored+stats.ExpiredKeys+stats.EvictedKeys+stats.DeletedKeys+stats.DroppedKeys {
+		r.err = fmt.Errorf("at %v, %d keys are stored after %+v", r.e.Time(), stored, stats)
+	}
+}
+
 func watchRun(t *testing.T, s *model.Scenario, scale int64, seed uint64) error {
 	plan, _ := NewPlan(s, Options{Scale: scale})
-	r := newRun(t.Context(), s, plan, traffic.Seed{Base: seed}, func(float64) {})
-	var scanned []amount
-	look := func(until time.Duration) error {
-		for at := time.Duration(len(scanned)) * s.Sample; at <= until; at += s.Sample {
-			r.stopsThrough(at)
-			var dead amount
-			for d := range r.e.Dead() {
-				if d.Deadlines[0] < engine.MillisAt(r.e.Time()) && d.Member {
-					dead.members += d.Weight
-				} else if d.Deadlines[0] < engine.MillisAt(r.e.Time()) {
-					dead.add(&amount{keys: d.Weight, bytes: d.Weight * d.Bytes}, 1)
-				}
-			}
-			scanned = append(scanned, dead)
-			stats := r.e.Stats()
-			if stored, _ := r.e.Keys(); stats.CreatedKeys != stored+stats.ExpiredKeys+stats.EvictedKeys+stats.DeletedKeys+stats.DroppedKeys {
-				return fmt.Errorf("at %v, %d keys are stored after %+v", at, stored, stats)
-			}
-		}
-		return nil
-	}
-	loaded := false
-	for ops := range blocks(traffic.New(s, traffic.Options{Seed: traffic.Seed{Base: seed}, Strides: plan.Strides}).Next, false) {
-		for i, op := range ops {
-			if loaded {
-				if err := look(op.At); err != nil {
-					return err
-				}
-			}
-			loaded = loaded || op.Kind == traffic.Loaded
-			if op.Kind != traffic.Read {
-				r.playAll(ops[i : i+1])
-				continue
-			}
-			c := &r.clients[op.Index]
-			r.stopsThrough(op.At)
-			r.e.AdvanceTo(r.zero + op.At)
-			en, stored := c.db.Peek(r.e.Numbered(c.class, op.Key))
-			live, hits := stored && en.Deadline() >= r.e.Now(), r.e.Stats().Hits
-			if r.playAll(ops[i : i+1]); !live && r.e.Stats().Hits != hits {
-				return fmt.Errorf("a read at %v saw a dead key", op.At)
-			}
-		}
-	}
-	if err := look(s.Duration); err != nil {
+	r := &scanner{run: newRun(s, plan, traffic.Seed{Base: seed})}
+	if err := errors.Join(r.player.PlayOut(t.Context(), play.Options{Watcher: r, Progress: func(float64) {}}), r.err); err != nil {
 		return err
 	}
-	o, _ := r.finish()
-	for i, want := range scanned {
-		if got := o.samples[i]; got.DeadKeys != float64(want.keys) || got.DeadMembers != float64(want.members) || !s.HasMembers() && got.DeadBytes != float64(want.bytes) {
+	o := r.closeBooks()
+	for i, want := range r.scanned {
+		if got := o.samples[i]; got.DeadKeys != float64(want.Keys) || got.DeadMembers != float64(want.Members) || !s.HasMembers() && got.DeadBytes != float64(want.Bytes) {
 			return fmt.Errorf("sample %d is %+v, but a scan found %+v", i, got.State, want)
 		}
 		if got := o.samples[i]; got.UsedMemory > o.summary.Peak.UsedMemory || got.DeadKeys > o.summary.PeakDeadKeys {

@@ -1,148 +1,24 @@
 package sim
 
 import (
-	"cmp"
 	"math"
-	"slices"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/internal/scale"
 )
 
-// Work is counted in requests, of which one core plays about ten million a second.
-const (
-	DefaultFullWork = 600e6 // about a minute
-	MaxWork         = 1e11  // a few hours
-	MaxScale        = 1_000_000
+// A Plan is how a scenario will be simulated: its scale, its warm-up, and what that will take.
+type Plan = scale.Plan
 
-	scaledWorkShare = 1.0 / 15 // a scaled run aims at this share of FullWork
-	fullBytes       = 4 << 30  // the most memory that automatic scaling leaves unscaled
-	scaledBytes     = 400 << 20
-
-	// A workload is simulated whole if sampling would leave it fewer keys than this, and it is cheap.
-	fewKeys = 20_000
-	// A scaled table gets a turn every Scale ticks. That must be a small part of one sweep,
-	// though less small where the run would otherwise be long.
-	turnsPerSweep, fewestTurns = 250, 100
-	longWork                   = 100e6
-)
-
-// A Plan is how a scenario will be simulated. It follows from estimates, never from the clock or
-// the machine, so a seed gives the same result everywhere.
-type Plan struct {
-	Scale   int64
-	Strides []int64       // by workload: Scale if it is sampled, 1 if it is simulated whole
-	Warmup  time.Duration // before time 0, for a steady start
-	Work    float64       // of one run
-	Bytes   float64       // that one run needs on this machine
-
-	idleWork    float64 // per virtual second
-	resultBytes float64
-}
+// MaxScale is the most real keys that one may stand for.
+const MaxScale = scale.MaxScale
 
 // NewPlan chooses the scale, and refuses a job that is too large.
 func NewPlan(s *model.Scenario, o Options) (Plan, error) {
-	e := estimate(s)
-	fullWork := cmp.Or(o.FullWork, DefaultFullWork)
-	plan := e.plan(max(o.Scale, 1), fullWork)
-	if o.Scale == 0 && (plan.Work > fullWork || plan.Bytes > fullBytes) {
-		for scale := range roundNumbers {
-			turns := float64(turnsPerSweep)
-			if plan.Work > longWork {
-				turns = fewestTurns
-			}
-			if scale > MaxScale || float64(scale) > e.finestScale(e.plan(scale, fullWork), turns) {
-				break
-			}
-			next := e.plan(scale, fullWork)
-			if plan.Scale > 1 && next.Work > 0.9*plan.Work && next.Bytes > 0.9*plan.Bytes {
-				break
-			}
-			if plan = next; plan.Work <= fullWork*scaledWorkShare && plan.Bytes <= scaledBytes {
-				break
-			}
-		}
-	}
-	return plan, o.check(s.Source.Name, plan.Work, plan.Bytes+float64(max(o.Runs, 1)+3)*plan.resultBytes, smallerRun)
+	return scale.NewPlan(s, scale.Options{Scale: o.Scale, Runs: o.Runs, FullWork: o.FullWork, Limits: o.limits()})
 }
 
-// roundNumbers yields 2, 5, 10, 20, 50, ...
-func roundNumbers(yield func(int64) bool) {
-	for ten := int64(1); yield(2*ten) && yield(5*ten) && yield(10*ten); {
-		ten *= 10
-	}
-}
-
-const smallerRun = "use a larger --scale, a shorter duration, fewer runs or a longer sample interval"
-
-func (o Options) check(where string, work, bytes float64, advice string) error {
-	if o.MaxBytes > 0 && !(bytes <= float64(o.MaxBytes)) {
-		return model.Errorf(where, "this needs about %s of memory and %s is available; %s",
-			humanize.IBytes(uint64(min(bytes, math.MaxInt64))), humanize.IBytes(uint64(o.MaxBytes)), advice)
-	}
-	if limit := cmp.Or(o.MaxWork, MaxWork); !(work <= limit) {
-		return model.Errorf(where, "this is the work of about %.2g requests and the limit is %.2g; %s", work, limit, advice)
-	}
-	return nil
-}
-
-func (e *estimates) plan(scale int64, fullWork float64) Plan {
-	s := e.scenario
-	p := Plan{Scale: scale, Strides: make([]int64, len(e.workloads)), Warmup: e.warmup}
-	order := make([]int, len(e.workloads))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.workloads[a].work, e.workloads[b].work) })
-	wholeWork, sampled := 0.0, false
-	for rank, i := range order {
-		w := e.workloads[i]
-		cheap := rank < len(order)-1 && wholeWork+w.work <= fullWork*scaledWorkShare/4
-		p.Strides[i] = scale
-		if w.whole || w.keys < 10*float64(scale) || cheap && w.keys < fewKeys*float64(scale) {
-			p.Strides[i] = 1
-			wholeWork += w.work
-		}
-		sampled = sampled || p.Strides[i] > 1
-		p.Work += w.work / float64(p.Strides[i])
-		p.Bytes += w.bytes / float64(p.Strides[i])
-	}
-	if !sampled {
-		p.Scale = 1
-	}
-	for _, db := range e.dbs {
-		p.idleWork += e.maxHz * (workPerTick + db.tickWork/float64(db.scaleIn(p)))
-		p.Work += db.scanWork / float64(db.scaleIn(p))
-	}
-	p.Work += p.idleWork * (s.Duration + p.Warmup).Seconds()
-	p.resultBytes = float64(s.Rows() * (200 + 64*len(s.Workloads)))
-	p.Bytes += 8<<20 + float64(len(s.Workloads)*(32*s.Rows()+300<<10))
-	return p
-}
-
-func (db *dbEstimate) scaleIn(p Plan) int64 {
-	scale := int64(1)
-	for _, i := range db.workloads {
-		scale = max(scale, p.Strides[i])
-	}
-	return scale
-}
-
-// finestScale returns the largest scale at which the plan's sampled databases keep their timing.
-func (e *estimates) finestScale(p Plan, turns float64) float64 {
-	limit := math.Inf(1)
-	for _, db := range e.dbs {
-		if slices.ContainsFunc(db.workloads, func(i int) bool { return p.Strides[i] > 1 && e.workloads[i].swept > 0 }) {
-			limit = min(limit, db.sweep*e.minHz/turns)
-		}
-		if s := e.scenario; s.Config.ClusterEnabled && s.Profile.Tables.PerSlot {
-			limit = min(limit, db.keys/float64(16384/max(s.Shards, 1))/50)
-		}
-	}
-	return limit
-}
+func (o Options) limits() scale.Limits { return scale.Limits{MaxWork: o.MaxWork, MaxBytes: o.MaxBytes} }
 
 // ScaleError returns how far the dead counts of a scaled result may be from those of a full one, as
 // shares. On average that is two standard errors of the sample, plus the time between a scaled

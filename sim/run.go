@@ -2,29 +2,29 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
-	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/internal/metrics"
+	"github.com/ttlsim/ttlsim/sim/internal/play"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
 // A run is one scenario played once, with its measurements.
 type run struct {
-	*player
-	ctx      context.Context
-	start    *model.Scenario
-	plan     Plan
-	ledger   *ledger
-	replay   *replay // may be nil
-	progress func(work float64)
+	player   *play.Player
+	e        *engine.Engine
+	scenario *model.Scenario
+	warmup   time.Duration
+	ledger   *metrics.Ledger
 
-	samples []Sample
-	mirror  []mirrored // what the replica holds at each sample, and at the end
+	samples     []Sample
+	peak, limit State
+	mirror      []mirrored // what the replica holds at each sample, and at the end
 
-	// Times since time 0 at which the run stops to look. Looking never changes it.
-	nextStop, nextSample, nextMirror, nextPause time.Duration
+	nextSample, nextMirror time.Duration // since time 0
 }
 
 type mirrored struct{ keys, bytes int64 }
@@ -34,131 +34,77 @@ type outcome struct {
 	samples []Sample
 	summary Summary
 	limit   *State
-	books   []book
+	books   []metrics.Book
 }
 
-// pauseEvery is the longest stretch of virtual time between checks for cancellation.
-const pauseEvery = 2 * time.Second
-
-func newRun(ctx context.Context, s *model.Scenario, plan Plan, seed traffic.Seed, progress func(float64)) *run {
-	l := newLedger(s.WorkloadNames(), traffic.Zero(s), s.Duration, s.Sample)
-	r := &run{ctx: ctx, start: s, plan: plan, ledger: l, progress: progress, samples: make([]Sample, 0, s.Rows())}
-	r.player = newPlayer(s, plan, seed, engine.Options{OnRemove: l.removed, OnPeak: l.peaked, OnFull: l.full})
-	l.e = r.e
-	r.onReject = func(weight int64) { l.grid.harmAt(l.now()).rejected += weight }
-	// Nothing is sampled until the preload is in.
-	r.nextStop, r.nextPause, r.nextMirror = model.Forever, -plan.Warmup, model.Forever
+func newRun(s *model.Scenario, plan Plan, seed traffic.Seed) *run {
+	l := metrics.NewLedger(len(s.Workloads), traffic.Zero(s), s.Duration, s.Sample)
+	r := &run{scenario: s, warmup: plan.Warmup, ledger: l, samples: make([]Sample, 0, s.Rows()), nextMirror: model.Forever}
+	r.player = play.New(s, plan, seed, engine.Options{OnRemove: l.Removed, OnPeak: r.peaked, OnFull: r.full})
+	r.e, l.Engine, r.player.OnRefusal = r.player.Engine, r.player.Engine, l.Refused
 	if s.Replica != nil {
 		r.nextMirror = -s.Replica.Delay
 	}
 	return r
 }
 
-// playOut plays the whole scenario. With ahead, another core makes the requests.
-func (r *run) playOut(seed traffic.Seed, ahead bool) (outcome, error) {
-	for i := range r.clients {
-		if c := &r.clients[i]; c.Replay != nil {
-			var err error
-			if r.replay, err = startReplay(r.ctx, c, ahead); err != nil {
-				return outcome{}, err
-			}
-			defer r.replay.stop()
-		}
-	}
-	requests := traffic.New(r.start, traffic.Options{Seed: seed, Warmup: r.plan.Warmup, Strides: r.plan.Strides})
-	for ops := range blocks(requests.Next, ahead) {
-		if err := r.playAll(ops); err != nil {
-			return outcome{}, err
-		}
-	}
-	return r.finish()
+func (r *run) peaked() {
+	r.ledger.Mark(&r.ledger.Peak)
+	r.observeState(&r.peak)
 }
 
-// playAll plays a block of requests.
-func (r *run) playAll(ops []traffic.Op) error {
-
-	r.progress(float64(len(ops)))
-	for len(ops) > 0 {
-		batch := ops[:min(len(ops), prefetchOps)]
-		ops = ops[len(batch):]
-		keys := r.prefetch(batch)
-		for i := 0; i < len(batch); i++ {
-			op := &batch[i]
-			if (op.Kind == traffic.Write || op.Kind == traffic.Preload) && i+3 < len(batch) && batch[i+3].Index == op.Index && batch[i+3].Kind == op.Kind {
-				if n := r.writeRun(batch[i:], keys[i:], r.nextStop); n > 0 {
-					i += n - 1
-					continue
-				}
-			}
-			if op.At >= r.nextStop {
-				if err := r.stopsThrough(op.At); err != nil {
-					return err
-				}
-			}
-			r.e.AdvanceTo(r.zero + op.At)
-			r.play(op, keys[i])
-			if op.Kind == traffic.Loaded {
-				r.planStop()
-			}
-		}
-		if r.hasMembers && r.ctx.Err() != nil {
-			break
-		}
+func (r *run) full() {
+	if !r.ledger.Limit.Came() {
+		r.ledger.Mark(&r.ledger.Limit)
+		r.observeState(&r.limit)
 	}
-	return r.ctx.Err()
 }
 
-func (r *run) planStop() {
-	r.nextStop = max(-r.plan.Warmup, min(r.nextSample, r.nextMirror, r.nextPause, r.replay.nextAt()))
-}
+// NextLook returns when the next sample of the primary or the replica is due.
+func (r *run) NextLook() time.Duration { return min(r.nextSample, r.nextMirror) }
 
-// stopsThrough makes every stop up to and including t.
-func (r *run) stopsThrough(t time.Duration) error {
-	for ; r.nextStop <= t; r.planStop() {
-		r.e.AdvanceTo(r.zero + r.nextStop)
-		switch {
-		case r.nextMirror <= r.nextStop:
-			r.reflect()
-		case r.nextSample <= r.nextStop:
-			if r.nextSample == 0 && r.plan.Warmup > 0 {
-				r.endWarmup()
-			}
-			r.samples = append(r.samples, r.observe(len(r.samples)))
-			r.ledger.taken++
-			r.nextSample += r.start.Sample
-		case r.nextPause > r.nextStop:
-			played, err := r.replay.playBefore(min(t+1, r.nextSample, r.nextMirror, r.nextPause))
-			if r.progress(workPerRow * float64(played)); err != nil {
-				return err
-			}
-		default:
-			r.nextPause += pauseEvery
-			r.progress(r.plan.idleWork * pauseEvery.Seconds())
-			if err := r.ctx.Err(); err != nil {
-				return err
-			}
-		}
+// Look takes it.
+func (r *run) Look() {
+	if r.nextMirror <= r.nextSample {
+		r.reflect()
+		return
 	}
-	return nil
+	if r.nextSample == 0 && r.warmup > 0 {
+		r.e.ResetStats()
+		r.ledger.Forget()
+		r.player.ResetCounts()
+	}
+	r.samples = append(r.samples, r.observe(len(r.samples)))
+	r.ledger.Sampled()
+	r.nextSample += r.scenario.Sample
 }
 
 // reflect notes the primary's state, which is the replica's after the delay: a replica runs no
 // cycle and does not evict, and changes only as the primary tells it to.
 func (r *run) reflect() {
 	keys, _ := r.e.Keys()
-	otherClients := int64(r.scenario.Clients-1) * r.start.Profile.ClientBytes
+	otherClients := int64(r.player.Scenario().Clients-1) * r.scenario.Profile.ClientBytes
 	r.mirror = append(r.mirror, mirrored{keys, r.e.Memory().Used - otherClients})
-	r.nextMirror = min(time.Duration(len(r.mirror))*r.start.Sample, r.start.Duration) - r.start.Replica.Delay
-	if len(r.mirror) > r.start.Rows() {
+	r.nextMirror = min(time.Duration(len(r.mirror))*r.scenario.Sample, r.scenario.Duration) - r.scenario.Replica.Delay
+	if len(r.mirror) > r.scenario.Rows() {
 		r.nextMirror = model.Forever
 	}
 }
 
-func (r *run) endWarmup() {
-	r.e.ResetStats()
-	r.ledger.forget()
-	for i := range r.clients {
-		r.clients[i].counts = requestCounts{}
+// observeState fills in what the server itself knows of its state.
+func (r *run) observeState(s *State) {
+	memory := r.e.Memory()
+	keys, withTTL := r.e.Keys()
+	*s = State{
+		TimeS: max(0, r.e.Time()-traffic.Zero(r.scenario)).Seconds(), Workloads: s.Workloads[:0],
+		DBSize: float64(keys), KeysWithTTL: float64(withTTL),
+		UsedMemory: float64(memory.Used), OverheadBytes: float64(memory.Overhead()),
+	}
+	s.Workloads = slices.Grow(s.Workloads, len(r.scenario.Workloads))
+	for i := range r.scenario.Workloads {
+		held := r.e.ClassStats(engine.Class(i))
+		s.Members += float64(held.Members)
+		s.Workloads = append(s.Workloads, Holding{Name: r.scenario.Workloads[i].Name, Keys: float64(held.Keys), Bytes: float64(held.Bytes), Members: float64(held.Members)})
 	}
 }
 
@@ -169,16 +115,16 @@ func (r *run) observe(row int) Sample {
 		ExpiredKeys: float64(stats.ExpiredKeys), ExpiredSubkeys: float64(stats.ExpiredMembers),
 		EvictedKeys: float64(stats.EvictedKeys), Hits: float64(stats.Hits), Misses: float64(stats.Misses),
 		StalePerc: 100 * stats.StaleEstimate, CycleCPUMillis: millis(stats.CycleTime), TimeCapCount: float64(stats.TimeCapCount)}
-	r.ledger.observe(&s.State)
-	for i := range r.clients {
-		s.RejectedWrites += float64(r.clients[i].counts.rejected)
+	r.observeState(&s.State)
+	for i := range r.scenario.Workloads {
+		s.RejectedWrites += float64(r.player.Counts(i).Rejected)
 	}
 	for i := range r.e.Config().Databases {
 		if db := r.e.DB(i); db.LenWithTTL() > 0 {
 			s.AvgTTLMillis += float64(db.AvgTTL()) * float64(db.LenWithTTL()) / s.KeysWithTTL
 		}
 	}
-	if r.start.Replica != nil {
+	if r.scenario.Replica != nil {
 		s.ReplicaDBSize, s.ReplicaUsedMemory = float64(r.mirror[row].keys), float64(r.mirror[row].bytes)
 	}
 	return s
@@ -186,72 +132,35 @@ func (r *run) observe(row int) Sample {
 
 func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// finish runs on to the end and closes the books.
-func (r *run) finish() (outcome, error) {
-	if err := r.stopsThrough(r.start.Duration); err != nil {
+// playOut plays the whole scenario and closes the books. With ahead, another core makes the requests.
+func (r *run) playOut(ctx context.Context, progress func(work float64), ahead bool) (outcome, error) {
+	if err := r.player.PlayOut(ctx, play.Options{Watcher: r, Ahead: ahead, Progress: progress}); err != nil {
 		return outcome{}, err
 	}
-	r.e.AdvanceTo(r.zero + r.start.Duration)
+	return r.closeBooks(), nil
+}
+
+func (r *run) closeBooks() outcome {
 	r.e.PeakMemory()
 	l := r.ledger
-	l.mark(&l.end)
-	for dead := range r.dead() {
-		l.stillWaiting(dead)
+	l.Mark(&l.End)
+	for dead := range r.player.Dead() {
+		l.StillWaiting(dead)
 	}
-	l.complete(r.samples)
-	l.peak.state.setDead(l.peak.dead)
+	for row, dead := range l.DeadAtSamples() {
+		r.samples[row].setDead(dead)
+	}
+	r.peak.setDead(l.Peak.Dead)
 
-	o := outcome{samples: r.samples, summary: r.summarize(), books: l.books}
-	o.summary.End.setDead(l.end.dead)
-	if l.limit.at != 0 {
-		l.limit.state.setDead(l.limit.dead)
-		o.limit = &l.limit.state
+	o := outcome{samples: r.samples, summary: r.summarize(), books: l.Books}
+	o.summary.End.setDead(l.End.Dead)
+	if l.Limit.Came() {
+		r.limit.setDead(l.Limit.Dead)
+		o.limit = &r.limit
 	}
 	for _, s := range [...]*State{&o.summary.End.State, &o.summary.Peak} {
 		o.summary.PeakDeadKeys = max(o.summary.PeakDeadKeys, s.DeadKeys)
 		o.summary.PeakDeadBytes = max(o.summary.PeakDeadBytes, s.DeadBytes)
 	}
-	return o, nil
-}
-
-func (r *run) summarize() Summary {
-	l, stats := r.ledger, r.e.Stats()
-	s := Summary{
-		End: r.observe(r.start.Rows()), Peak: l.peak.state,
-		CreatedKeys: float64(stats.CreatedKeys), DeletedKeys: float64(stats.DeletedKeys),
-		ReclaimedKeys: l.reclaimed(0), ReclaimedMembers: l.reclaimed(1),
-		CPUShare:           min(1, float64(stats.CycleTime)/float64(r.start.Duration)),
-		ScanCPUShare:       min(1, float64(stats.ScanTime)/float64(r.start.Duration)),
-		LongestCycleMillis: millis(stats.LongestCycle), LongestStallMillis: millis(stats.LongestStall.Length),
-		LongestStallCause: stats.LongestStall.Cause.String(),
-	}
-	l.grid.summarize(&s)
-	for i := range r.clients {
-		t := r.clients[i].traffic()
-		t.LiveKeysEvicted = float64(l.books[i].liveEvicted)
-		s.LiveKeysEvicted += t.LiveKeysEvicted
-		s.Workloads = append(s.Workloads, t)
-	}
-	return s
-}
-
-func (c *client) traffic() Traffic {
-	stats := c.e.ClassStats(c.class)
-	t := Traffic{
-		Name: c.Name, Hits: float64(stats.Hits), Misses: float64(stats.Misses), Rejected: float64(c.counts.rejected),
-		MemberWrites: float64(c.counts.memberWrites), MemberReads: float64(c.counts.memberReads),
-		MemberHits: float64(c.counts.memberHits), CleanupCommands: float64(c.counts.cleanupCommands),
-	}
-	if t.Unmodelled = c.counts.unmodelled; c.Type == profile.String {
-		return t
-	}
-	// The two commands of a write can share a round trip. A read waits for one answer to ask the next.
-	t.CommandsPerWrite, t.RoundTripsPerWrite, t.CommandsPerRead, t.RoundTripsPerRead = 1, 1, 1, 1
-	if c.SideIndex > 0 || c.HasMemberTTL() && !c.e.Profile().Members.OneCommand {
-		t.CommandsPerWrite = 2
-	}
-	if c.SideIndex > 0 {
-		t.CommandsPerRead, t.RoundTripsPerRead = 2, 2
-	}
-	return t
+	return o
 }

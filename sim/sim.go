@@ -6,9 +6,10 @@ import (
 	"runtime"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/sim/internal/metrics"
+	"github.com/ttlsim/ttlsim/sim/internal/parallel"
+	"github.com/ttlsim/ttlsim/sim/internal/scale"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -23,9 +24,9 @@ type Options struct {
 
 	KeepRuns bool // keep each run's samples
 
-	// FullWork is the most work that automatic scaling leaves unscaled; 0 means DefaultFullWork.
+	// FullWork is the most work that automatic scaling leaves unscaled; 0 means about a minute's.
 	FullWork float64
-	// MaxWork and MaxBytes refuse a job that would take more. 0 means MaxWork and no limit.
+	// MaxWork and MaxBytes refuse a job that would take more. 0 means a few hours, and any memory.
 	MaxWork  float64
 	MaxBytes int64
 
@@ -54,12 +55,12 @@ func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Res
 		}
 		jobs[i] = newJob(s, plan, o)
 		work += plan.Work * float64(o.Runs)
-		kept += 3 * plan.resultBytes
+		kept += 3 * plan.ResultBytes
 		if o.MaxBytes > 0 {
 			workers = min(workers, max(1, int(float64(o.MaxBytes)/plan.Bytes/2)))
 		}
 	}
-	if err := o.check("", work, kept, smallerRun); err != nil {
+	if err := o.limits().Check("", work, kept, scale.SmallerRun); err != nil {
 		return nil, err
 	}
 	progress := func(done float64) {
@@ -68,7 +69,7 @@ func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Res
 		}
 	}
 	spareCore := len(jobs)*o.Runs < runtime.GOMAXPROCS(0)
-	err := inParallel(ctx, workers, len(jobs)*o.Runs, func(ctx context.Context, i int) error {
+	err := parallel.Do(ctx, workers, len(jobs)*o.Runs, func(ctx context.Context, i int) error {
 		return jobs[i/o.Runs].run(ctx, i%o.Runs, spareCore, progress)
 	})
 	if err != nil {
@@ -81,19 +82,6 @@ func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Res
 	return results, nil
 }
 
-// inParallel calls do for 0 to n-1, in order of starting, and stops at the first error.
-func inParallel(ctx context.Context, workers, n int, do func(context.Context, int) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for i := 0; i < n && groupCtx.Err() == nil; i++ {
-		group.Go(func() error { return do(groupCtx, i) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
 // A job is the runs of one scenario.
 type job struct {
 	result   *Result
@@ -101,20 +89,20 @@ type job struct {
 
 	mu       sync.Mutex
 	outcomes []outcome
-	waits    [][2]waits // by workload
+	waits    [][2]metrics.Waits // by workload
 	done     int
 }
 
 func newJob(s *model.Scenario, plan Plan, o Options) *job {
 	j := &job{result: &Result{Scenario: s, Seed: o.Seed, Runs: o.Runs, Plan: plan}, keepRuns: o.KeepRuns, outcomes: make([]outcome, o.Runs)}
-	j.waits = make([][2]waits, len(s.Workloads))
+	j.waits = make([][2]metrics.Waits, len(s.Workloads))
 	return j
 }
 
 func (j *job) run(ctx context.Context, number int, spareCore bool, progress func(float64)) error {
 	s, plan := j.result.Scenario, j.result.Plan
 	seed := traffic.Seed{Base: j.result.Seed, Run: uint64(number)}
-	o, err := newRun(ctx, s, plan, seed, progress).playOut(seed, spareCore && plan.Work > 1e6)
+	o, err := newRun(s, plan, seed).playOut(ctx, progress, spareCore && plan.Work > 1e6)
 	if err != nil {
 		return err
 	}
@@ -122,8 +110,8 @@ func (j *job) run(ctx context.Context, number int, spareCore bool, progress func
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for i, b := range o.books {
-		for kind, w := range b.waits {
-			j.waits[i][kind].add(w)
+		for kind, w := range b.Waits {
+			j.waits[i][kind].Add(w)
 		}
 	}
 	o.books = nil
@@ -143,9 +131,9 @@ func (j *job) combine() {
 			limits = append(limits, *o.limit)
 		}
 	}
-	r.Summary = rangeOf(r.Each)
+	r.Summary = RangeOf(r.Each)
 	if len(limits) > 0 {
-		r.Limit = &Limit{len(limits), rangeOf(limits)}
+		r.Limit = &Limit{len(limits), RangeOf(limits)}
 	}
 
 	first := j.outcomes[0].samples
@@ -157,7 +145,7 @@ func (j *job) combine() {
 			for i, o := range j.outcomes {
 				across[i] = o.samples[row]
 			}
-			combined := rangeOf(across)
+			combined := RangeOf(across)
 			r.Samples.Mean = append(r.Samples.Mean, combined.Mean)
 			r.Samples.P05 = append(r.Samples.P05, combined.P05)
 			r.Samples.P95 = append(r.Samples.P95, combined.P95)
@@ -169,11 +157,11 @@ func (j *job) combine() {
 		}
 	}
 
-	var keys, members []waits
+	var keys, members []metrics.Waits
 	for _, w := range j.waits {
 		keys, members = append(keys, w[0]), append(members, w[1])
-		r.WorkloadLatency = append(r.WorkloadLatency, latencyOf(w[:]...))
+		r.WorkloadLatency = append(r.WorkloadLatency, metrics.LatencyOf(w[:]...))
 	}
-	r.KeyLatency, r.MemberLatency, r.Latency = latencyOf(keys...), latencyOf(members...), latencyOf(append(keys, members...)...)
+	r.KeyLatency, r.MemberLatency, r.Latency = metrics.LatencyOf(keys...), metrics.LatencyOf(members...), metrics.LatencyOf(append(keys, members...)...)
 	j.outcomes, j.waits = nil, nil
 }

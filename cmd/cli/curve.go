@@ -13,13 +13,14 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/plots/report"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 )
 
 type curveFlags struct {
 	overrides
 	simulation
 	output
-	spec         sim.CurveSpec
+	spec         curve.Spec
 	servers, hzs []string
 	kind         string
 	valueBytes   int64
@@ -83,9 +84,9 @@ func (f *curveFlags) run(ctx context.Context) error {
 		return err
 	}
 	if f.spec.Fractions == nil {
-		f.spec.Fractions = sim.DefaultFractions(f.spec.Keys)
+		f.spec.Fractions = curve.DefaultFractions(f.spec.Keys)
 	}
-	if err := f.with(func(o sim.Options) error { return sim.RunCurves(ctx, curves, f.spec, o) }); err != nil {
+	if err := f.with(func(o sim.Options) error { return curve.Run(ctx, curves, f.spec, o) }); err != nil {
 		return err
 	}
 	return f.emit(ctx, findings{
@@ -96,7 +97,7 @@ func (f *curveFlags) run(ctx context.Context) error {
 }
 
 // curves returns one curve for each server and hz.
-func (f *curveFlags) curves() ([]sim.Curve, error) {
+func (f *curveFlags) curves() ([]curve.Curve, error) {
 	kind := map[string]profile.Kind{"hash": profile.Hash, "set": profile.Set}[f.kind]
 	servers, hzs := splitList(f.servers...), splitList(f.hzs...)
 	if err := f.onlySettings("clients", "event-loop", "shards", "costs", "allocator"); err != nil {
@@ -111,7 +112,7 @@ func (f *curveFlags) curves() ([]sim.Curve, error) {
 	if len(servers)*len(hzs) > maxCurves {
 		return nil, model.Errorf("curve", "at most %d curves fit in one figure; give fewer servers or hz values", maxCurves)
 	}
-	var curves []sim.Curve
+	var curves []curve.Curve
 	for _, f.server = range servers {
 		for _, hz := range hzs {
 			s, err := f.scenario(kind, hz)
@@ -122,7 +123,7 @@ func (f *curveFlags) curves() ([]sim.Curve, error) {
 			if hz != "" {
 				label += fmt.Sprintf(", hz %d", s.Config.Hz)
 			}
-			curves = append(curves, sim.Curve{Label: label, Scenario: s})
+			curves = append(curves, curve.Curve{Label: label, Scenario: s})
 		}
 	}
 	return curves, nil
@@ -132,7 +133,7 @@ func (f *curveFlags) scenario(kind profile.Kind, hz string) (*model.Scenario, er
 	if p, _, err := profile.Find(f.server); err == nil && kind != profile.String && !p.Members.Expire(kind) {
 		return nil, model.Errorf("--server", "%s has no TTLs on %s members; choose a later release", p.Name, kind)
 	}
-	doc, err := sim.CurveDocument(kind, f.valueBytes, f.members)
+	doc, err := curve.Document(kind, f.valueBytes, f.members)
 	if err != nil {
 		return nil, err
 	}

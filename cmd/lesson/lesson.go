@@ -19,6 +19,7 @@ import (
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/report"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -106,9 +107,9 @@ func (l *Lesson) simulate(name string, runs int, changes ...string) (result *sim
 }
 
 // curve measures some fractions on the lesson's server. After an error it returns nil.
-func (l *Lesson) curve(spec sim.CurveSpec, runs int) []sim.Curve {
-	curves := []sim.Curve{{Label: server}}
-	doc, err := sim.CurveDocument(profile.String, 32, 1)
+func (l *Lesson) curve(spec curve.Spec, runs int) []curve.Curve {
+	curves := []curve.Curve{{Label: server}}
+	doc, err := curve.Document(profile.String, 32, 1)
 	if err == nil {
 		doc, err = doc.Set("", "server", server)
 	}
@@ -116,7 +117,7 @@ func (l *Lesson) curve(spec sim.CurveSpec, runs int) []sim.Curve {
 		curves[0].Scenario, err = doc.Scenario()
 	}
 	if err == nil {
-		err = sim.RunCurves(l.ctx, curves, spec, sim.Options{Seed: l.Seed, Runs: runs})
+		err = curve.Run(l.ctx, curves, spec, sim.Options{Seed: l.Seed, Runs: runs})
 	}
 	if l.err = err; err != nil {
 		return nil

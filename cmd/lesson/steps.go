@@ -12,6 +12,7 @@ import (
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/plots/report"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 )
 
 // The published experiment.
@@ -84,7 +85,7 @@ func arithmetic(l *Lesson) {
 
 func manyRuns(l *Lesson) {
 	const runs = 1000
-	curves := l.curve(sim.CurveSpec{Keys: background + cohort, After: (oneMinute - 1) * time.Second, Fractions: []float64{float64(cohort) / (background + cohort)}}, runs)
+	curves := l.curve(curve.Spec{Keys: background + cohort, After: (oneMinute - 1) * time.Second, Fractions: []float64{float64(cohort) / (background + cohort)}}, runs)
 	if curves == nil {
 		return
 	}
@@ -149,7 +150,7 @@ func hidden(l *Lesson) {
 }
 
 func theCurve(l *Lesson) {
-	spec := sim.CurveSpec{Keys: background, After: oneMinute * time.Second, Fractions: sim.DefaultFractions(background)}
+	spec := curve.Spec{Keys: background, After: oneMinute * time.Second, Fractions: curve.DefaultFractions(background)}
 	curves := l.curve(spec, 0)
 	if curves == nil {
 		return

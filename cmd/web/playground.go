@@ -16,6 +16,7 @@ import (
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/report"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/film"
 )
 
 // A state is everything that the page's URL holds.
@@ -134,7 +135,7 @@ func (p *playground) run(ctx context.Context, s *state, w io.Writer) error {
 	return json.MarshalWrite(w, v)
 }
 
-func film(_ context.Context, s *state, w io.Writer) error {
+func filmOf(_ context.Context, s *state, w io.Writer) error {
 	scenario, err := s.scenario()
 	if err != nil {
 		return err
@@ -145,10 +146,10 @@ func film(_ context.Context, s *state, w io.Writer) error {
 		rule = fmt.Sprintf("at least %d", rules.RepeatAtKeys)
 	}
 	return json.MarshalWrite(w, struct {
-		sim.Film
+		film.Film
 		Draws bool   `json:"draws"`
 		Rule  string `json:"rule"`
-	}{sim.NewFilm(scenario, s.DeadShare, seed), rules.Choice == profile.RandomDraws, rule})
+	}{film.New(scenario, s.DeadShare, seed), rules.Choice == profile.RandomDraws, rule})
 }
 
 func scenarioFile(_ context.Context, s *state, w io.Writer) error {

@@ -52,7 +52,7 @@ func Handler() http.Handler {
 	mux.HandleFunc("GET /api/choices", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.MarshalWrite(w, choices{examples.All(), profile.Names()}) // the page may have gone
 	})
-	for path, answer := range map[string]answer{"run": p.run, "film": film, "scenario": scenarioFile, "csv": samplesFile, "report": reportFile} {
+	for path, answer := range map[string]answer{"run": p.run, "film": filmOf, "scenario": scenarioFile, "csv": samplesFile, "report": reportFile} {
 		mux.Handle("POST /api/"+path, p.limited(answer))
 	}
 	return ownPagesOnly(http.NewCrossOriginProtection().Handler(mux))

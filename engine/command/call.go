@@ -40,8 +40,10 @@ func (c *call) failf(format string, args ...any) Reply { return c.fail(fmt.Sprin
 
 func (c *call) dialect() *profile.Dialect { return &c.e.Profile().Dialect }
 
-// valkeyMembers reports whether members expire, and their commands answer, in Valkey's way.
-func (c *call) valkeyMembers() bool { return c.e.Profile().Members.Sampled }
+func (c *call) memberDialect() *profile.MemberDialect { return &c.dialect().Members }
+
+// hidden reports whether a stored member is one that commands take for absent.
+func (c *call) hidden(m engine.Member) bool { return m.Dead() && c.e.Profile().Members.Hidden }
 
 // option returns a word in lower case, or "" if the release lacks that option of the command.
 func (c *call) option(command, word string) string {
@@ -106,7 +108,7 @@ func (c *call) collection(name string, kind profile.Kind, access engine.Access) 
 
 // create stores an empty collection.
 func (c *call) create(name string, kind profile.Kind) *engine.Collection {
-	return c.db.NewCollection(c.key(name), kind, name, int64(len(name)), engine.Never)
+	return c.db.NewCollection(c.key(name), kind, engine.Label{Name: name}, engine.Never)
 }
 
 // open returns a key's members for writing, and makes the key if need be. It is nil after a failure.

@@ -166,7 +166,7 @@ type watch struct {
 func (w watch) now() watch {
 	w.version, w.live = 0, false
 	if en, found := w.db.Peek(w.key); found {
-		w.version, w.live = en.Object().Version, !en.Dead()
+		w.version, w.live = en.Object().Version(), !en.Dead()
 	}
 	return w
 }

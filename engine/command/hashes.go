@@ -40,7 +40,7 @@ func hset(c *call) Reply {
 		return Reply{}
 	}
 	for pair := range slices.Chunk(c.args[1:], 2) {
-		if m, found := c.stored(hash, pair[0]); !found || m.Dead() && c.valkeyMembers() {
+		if m, found := c.stored(hash, pair[0]); !found || c.hidden(m) {
 			added++
 		}
 		hash.PutNamed(engine.MemberText{Name: pair[0], Value: pair[1]}, engine.Never)

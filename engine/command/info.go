@@ -58,10 +58,10 @@ func info(c *call) Reply {
 }
 
 func (c *call) serverInfo(t *infoText) {
-	if p := c.e.Profile(); p.Product == "redis" {
+	if p := c.e.Profile(); p.ForkedFrom == "" {
 		t.text("redis_version", p.Version)
 	} else {
-		t.text("redis_version", "7.2.4") // the release that it forked from
+		t.text("redis_version", p.ForkedFrom)
 		t.text("server_name", p.Product)
 		t.text(p.Product+"_version", p.Version)
 	}
@@ -89,11 +89,8 @@ func (c *call) statsInfo(t *infoText) {
 	stats, p := c.e.Stats(), c.e.Profile()
 	t.count("total_connections_received", c.opened)
 	t.count("total_commands_processed", c.executed)
-	switch {
-	case c.valkeyMembers():
-		t.count("expired_fields", stats.ExpiredMembers)
-	case p.Members.HashTTL:
-		t.count("expired_subkeys", stats.ExpiredMembers)
+	if p.Members.HashTTL {
+		t.count(p.Dialect.Members.ExpiredField, stats.ExpiredMembers)
 	}
 	if p.Dialect.CountsActive {
 		t.count("expired_subkeys_active", stats.ExpiredMembersActive)
@@ -119,11 +116,8 @@ func (c *call) keyspaceInfo(t *infoText) {
 			continue
 		}
 		line := fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d", db.Len(), db.LenWithTTL(), db.AvgTTL())
-		switch {
-		case c.valkeyMembers():
-			line += fmt.Sprint(",keys_with_volatile_items=", db.LenWithMemberTTL())
-		case c.e.Profile().Members.HashTTL:
-			line += fmt.Sprint(",subexpiry=", db.LenWithMemberTTL())
+		if c.e.Profile().Members.HashTTL {
+			line += fmt.Sprint(",", c.memberDialect().ListedField, "=", db.LenWithMemberTTL())
 		}
 		t.text(fmt.Sprint("db", i), line)
 	}

@@ -88,7 +88,7 @@ func (c *call) transfer(from string, db *engine.DB, to string, replace bool) boo
 		return false
 	}
 	en, _ := c.db.Peek(c.key(from))
-	en.CopyTo(db, c.key(to), to, c.name != "copy" || !c.valkeyMembers())
+	en.CopyTo(db, c.key(to), to, c.name != "copy" || !c.e.Profile().Members.Hidden)
 	return true
 }
 

@@ -9,8 +9,6 @@ import (
 
 // The arguments of the member TTL commands. Errors are in Redis's words, and in its order.
 
-const latestRedisMemberDeadline = 1<<46 - 1
-
 // nounOf returns "field" or "member", from which keywords and errors are built.
 func nounOf(kind profile.Kind) (noun, keyword string) {
 	if kind == profile.Set {
@@ -24,10 +22,10 @@ func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1
 func (c *call) memberDeadline(word string, unit timeUnit) engine.Millis {
 	n := c.integer(word)
 	deadline, fits := unit.deadline(n, c.e.Now())
-	if n < 0 && !c.valkeyMembers() {
+	if n < 0 && c.memberDialect().NamesNegativeTime {
 		c.fail("invalid expire time, must be >= 0")
 	}
-	if n < 0 || !fits || deadline > latestRedisMemberDeadline && !c.valkeyMembers() {
+	if n < 0 || !fits || int64(deadline) > c.memberDialect().LatestDeadline {
 		c.invalidTime()
 	}
 	return deadline
@@ -49,16 +47,24 @@ func (c *call) fixedList(kind profile.Kind, words []string, badCount string) []s
 	return words[2:]
 }
 
+// collectionAround looks the key up and reads the other arguments, in the order that decides which
+// error the release gives.
+func (c *call) collectionAround(kind profile.Kind, access engine.Access, readWords func()) *engine.Collection {
+	if c.memberDialect().ChecksWordsFirst {
+		readWords()
+		return c.collection(c.args[0], kind, access)
+	}
+	in := c.collection(c.args[0], kind, access)
+	readWords()
+	return in
+}
+
 // collectionAndList reads the arguments of HTTL and its kin.
 func (c *call) collectionAndList(kind profile.Kind, access engine.Access) (in *engine.Collection, names []string) {
 	noun, _ := nounOf(kind)
-	if !c.valkeyMembers() {
-		in = c.collection(c.args[0], kind, access)
-	}
-	names = c.fixedList(kind, c.args[1:], "Number of "+noun+"s must be a positive integer")
-	if c.valkeyMembers() {
-		in = c.collection(c.args[0], kind, access)
-	}
+	in = c.collectionAround(kind, access, func() {
+		names = c.fixedList(kind, c.args[1:], "Number of "+noun+"s must be a positive integer")
+	})
 	return in, names
 }
 
@@ -67,7 +73,7 @@ func (c *call) expireArguments(kind profile.Kind) (when condition, names []strin
 	noun, keyword := nounOf(kind)
 	words, badCount := c.args[2:], "Parameter `num"+capitalized(noun)+"s` should be greater than 0"
 	if !c.dialect().FreeKeywordOrder {
-		for conditions := 0; len(words) > 0 && (conditions == 0 || c.valkeyMembers()) && when.add(strings.ToLower(words[0])); conditions++ {
+		for conditions := 0; len(words) > 0 && (conditions == 0 || c.memberDialect().ManyConditions) && when.add(strings.ToLower(words[0])); conditions++ {
 			words = words[1:]
 		}
 		c.checkCompatible(when)
@@ -156,7 +162,7 @@ func (c *call) writeArguments(kind profile.Kind, width int) writeOptions {
 		case hasUnit:
 			i++
 			timed, o.unit, o.time = true, unit, words[i]
-			if !c.valkeyMembers() {
+			if !c.memberDialect().ChecksWordsFirst {
 				o.readTime(c)
 			}
 		case writes && (word == letter+"NX" || word == letter+"XX"):
@@ -164,7 +170,7 @@ func (c *call) writeArguments(kind profile.Kind, width int) writeOptions {
 				c.failf("Only one of %sXX or %sNX arguments can be specified", letter, letter)
 			}
 			o.noneExist, o.allExist = word == letter+"NX", word == letter+"XX"
-		case writes && c.valkeyMembers() && (word == "NX" || word == "XX"):
+		case writes && c.memberDialect().KeyConditions && (word == "NX" || word == "XX"):
 			o.key.add(strings.ToLower(word))
 			c.checkCompatible(o.key)
 		default:

@@ -50,21 +50,19 @@ func (c *call) retime(in *engine.Collection, m engine.Member, deadline engine.Mi
 }
 
 func expireMembers(c *call, kind profile.Kind, unit timeUnit) Reply {
-	var in *engine.Collection
-	if !c.valkeyMembers() {
-		in = c.collection(c.args[0], kind, engine.Write)
-	}
-	deadline := c.memberDeadline(c.args[1], unit)
-	when, names := c.expireArguments(kind)
-	if c.valkeyMembers() {
-		in = c.collection(c.args[0], kind, engine.Write)
-	}
+	var deadline engine.Millis
+	var when condition
+	var names []string
+	in := c.collectionAround(kind, engine.Write, func() {
+		deadline = c.memberDeadline(c.args[1], unit)
+		when, names = c.expireArguments(kind)
+	})
 	if c.failed() {
 		return Reply{}
 	}
 	defer done(in)
-	// Redis converts a hash whatever the outcome, and lets a dead field be given a new life.
-	eager := kind == profile.Hash && !c.valkeyMembers()
+	// A hash that is converted whatever the outcome also lets a dead field be given a new life.
+	eager := kind == profile.Hash && c.memberDialect().ConvertsEagerly
 	if in != nil && eager {
 		in.AllowTTLs()
 	}
@@ -97,10 +95,7 @@ func (c *call) eachWithTTL(kind profile.Kind, access engine.Access, answer func(
 }
 
 func memberTimesLeft(c *call, kind profile.Kind, unit timeUnit) Reply {
-	roundUpAt := int64(1)
-	if c.valkeyMembers() {
-		roundUpAt = 500
-	}
+	roundUpAt := c.memberDialect().RoundsUpAt
 	return c.eachWithTTL(kind, engine.Read, func(m engine.Member) Reply { return unit.express(m.Deadline(), c.e.Now(), roundUpAt) })
 }
 
@@ -124,20 +119,17 @@ func hgetDel(c *call) Reply {
 }
 
 func hgetEx(c *call) Reply {
-	var hash *engine.Collection
-	if !c.valkeyMembers() {
-		hash = c.collection(c.args[0], profile.Hash, engine.Write)
+	var o writeOptions
+	access := engine.Write
+	if c.memberDialect().GetExIsRead {
+		access = engine.Read
 	}
-	o := c.writeArguments(profile.Hash, 1)
-	if c.valkeyMembers() {
-		hash = c.collection(c.args[0], profile.Hash, engine.Read)
-		o.readTime(c)
-	}
-	if c.failed() {
+	hash := c.collectionAround(profile.Hash, access, func() { o = c.writeArguments(profile.Hash, 1) })
+	if o.readTime(c); c.failed() {
 		return Reply{}
 	}
 	defer done(hash)
-	if hash != nil && (o.persist || o.deadline != engine.Never) && !c.valkeyMembers() {
+	if hash != nil && (o.persist || o.deadline != engine.Never) && c.memberDialect().ConvertsEagerly {
 		hash.AllowTTLs()
 	}
 	return each(o.items, func(name string) Reply {
@@ -173,13 +165,13 @@ func hsetEx(c *call) Reply {
 		hash = c.create(c.args[0], profile.Hash)
 	}
 	past := o.deadline <= c.e.Now()
-	if o.deadline != engine.Never && !c.valkeyMembers() {
+	if o.deadline != engine.Never && c.memberDialect().ConvertsEagerly {
 		hash.AllowTTLs()
 	}
 	for pair := range slices.Chunk(o.items, 2) {
 		m, found := c.stored(hash, pair[0])
 		deadline := o.deadline
-		if found && o.keepTTL && !(m.Dead() && c.valkeyMembers()) {
+		if found && o.keepTTL && !c.hidden(m) {
 			deadline = m.Deadline()
 		}
 		switch {

@@ -88,14 +88,14 @@ func (c *call) read(in *engine.Collection, name string) (member, bool) {
 	return member{m.Text(), m.Deadline()}, true
 }
 
-// removeMembers is HDEL, SREM and ZREM.
+// removeMembers is HDEL and SREM.
 func removeMembers(kind profile.Kind) func(*call) Reply {
 	return func(c *call) Reply {
 		from := c.collection(c.args[0], kind, engine.Write)
 		defer done(from)
 		return integer(count(c.args[1:], func(name string) bool {
 			m, found := c.stored(from, name)
-			if found = found && !(m.Dead() && c.valkeyMembers()); found {
+			if found = found && !c.hidden(m); found {
 				from.Remove(m, engine.Deleted)
 			}
 			return found
@@ -117,12 +117,13 @@ func (c *call) randomCount(word string) int64 {
 	return n
 }
 
-// randomMembers picks n live members, or -n with repeats. Redis first deletes all the dead.
+// randomMembers picks n live members, or -n with repeats. All the dead are first deleted, unless
+// the release only hides them.
 func (c *call) randomMembers(of *engine.Collection, n int64) []member {
 	if of == nil || c.failed() {
 		return nil
 	}
-	if !c.valkeyMembers() {
+	if !c.e.Profile().Members.Hidden {
 		of.RemoveDead(c.e.Now(), math.MaxInt64, engine.ByRead)
 	}
 	if n == 1 && of.Len() > 0 {

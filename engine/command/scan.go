@@ -79,10 +79,9 @@ func scan(c *call) Reply {
 		return Reply{}
 	}
 	ofKind := func(en engine.Entry) bool { return o.kind == "" || en.Kind().String() == o.kind }
-	// Redis deletes a dead key before it asks its type. Valkey asks first.
 	cursor = c.db.Scan(cursor, o.count,
 		func(en engine.Entry) bool {
-			return matches(o.pattern, en.Object().Name) && (!c.valkeyMembers() || ofKind(en))
+			return matches(o.pattern, en.Object().Name) && (!c.dialect().ScanAsksTypeFirst || ofKind(en))
 		},
 		func(en engine.Entry) {
 			if ofKind(en) {

@@ -14,8 +14,8 @@ func sortedSetCommands() []command {
 	return []command{
 		{"zadd", -4, grows, zadd},
 		{"zscore", 3, 0, zscore},
-		{"zrem", -3, 0, removeMembers(profile.SortedSet)},
-		{"zcard", 2, 0, func(c *call) Reply { return length(c.sortedSet(engine.Read)) }},
+		{"zrem", -3, 0, zrem},
+		{"zcard", 2, 0, func(c *call) Reply { return integer(c.sortedSet(engine.Read).len()) }},
 		{"zcount", 4, 0, zcount},
 		{"zrange", -4, 0, zrange},
 		{"zrangebyscore", -4, 0, zrange},
@@ -24,19 +24,58 @@ func sortedSetCommands() []command {
 	}
 }
 
-func (c *call) sortedSet(access engine.Access) *engine.Collection {
-	return c.collection(c.args[0], profile.SortedSet, access)
+// A sortedSet is nil for a key that is absent.
+type sortedSet struct{ *engine.SortedSet }
+
+func (c *call) sortedSet(access engine.Access) sortedSet {
+	if en, found := c.findKind(c.args[0], profile.SortedSet, access); found {
+		return sortedSet{en.SortedSet()}
+	}
+	return sortedSet{}
 }
 
-func nameOf(m engine.MemberText) Reply  { return bulk(m.Name) }
-func scoreOf(m engine.MemberText) Reply { return double(m.Score) }
+func (z sortedSet) len() int64 {
+	if z.SortedSet == nil {
+		return 0
+	}
+	return z.Len()
+}
+
+func (z sortedSet) done() {
+	if z.SortedSet != nil {
+		z.Done()
+	}
+}
+
+// ranks is the members from one rank up to, and without, another.
+type ranks struct{ from, to int64 }
+
+func (z sortedSet) at(r ranks) []engine.Scored {
+	if z.len() == 0 {
+		return nil
+	}
+	return slices.Collect(z.Ranks(r.from, r.to))
+}
+
+// remove deletes the members at some ranks, and returns them.
+func (z sortedSet) remove(r ranks) []engine.Scored {
+	members := z.at(r)
+	for _, m := range members {
+		z.Remove(m.ID)
+	}
+	z.done()
+	return members
+}
+
+func nameOf(m engine.Scored) Reply  { return bulk(m.Name) }
+func scoreOf(m engine.Scored) Reply { return double(m.Score) }
 
 type zaddOptions struct {
 	condition
 	countChanged, increment bool
 }
 
-func (c *call) zaddArguments() (o zaddOptions, members []engine.MemberText) {
+func (c *call) zaddArguments() (o zaddOptions, members []engine.Scored) {
 	words := c.args[1:]
 	for ; len(words) > 0; words = words[1:] {
 		if option := c.option("zadd", words[0]); option == "ch" {
@@ -59,7 +98,7 @@ func (c *call) zaddArguments() (o zaddOptions, members []engine.MemberText) {
 		c.fail("INCR option supports a single increment-element pair")
 	}
 	for pair := range slices.Chunk(words, 2) {
-		members = append(members, engine.MemberText{Name: pair[1], Score: c.float(pair[0], "value is not a valid float")})
+		members = append(members, engine.Scored{Name: pair[1], Score: c.float(pair[0], "value is not a valid float")})
 	}
 	return o, members
 }
@@ -67,18 +106,20 @@ func (c *call) zaddArguments() (o zaddOptions, members []engine.MemberText) {
 func zadd(c *call) Reply {
 	o, members := c.zaddArguments()
 	set := c.sortedSet(engine.Write)
-	if set == nil && !c.failed() && !o.xx {
-		set = c.create(c.args[0], profile.SortedSet)
+	if set.SortedSet == nil && !c.failed() && !o.xx {
+		set.SortedSet = c.db.NewSortedSet(c.key(c.args[0]), engine.Label{Name: c.args[0]}, engine.Never)
 	}
-	defer done(set)
+	defer set.done()
 	var last Reply
-	n := count(members, func(next engine.MemberText) bool {
-		m, found := c.stored(set, next.Name)
-		if set == nil || found && o.nx || !found && o.xx {
+	n := count(members, func(next engine.Scored) bool {
+		if set.SortedSet == nil {
+			return false
+		}
+		before, found := set.Score(c.e.NamedMember(next.Name))
+		if found && o.nx || !found && o.xx {
 			return false
 		}
 		if found {
-			before := m.Text().Score
 			if o.increment {
 				next.Score += before
 			}
@@ -93,7 +134,7 @@ func zadd(c *call) Reply {
 			}
 		}
 		last = scoreOf(next)
-		set.PutNamed(next, engine.Never)
+		set.PutNamed(next.Name, next.Score)
 		return !found || o.countChanged
 	})
 	if o.increment {
@@ -103,10 +144,18 @@ func zadd(c *call) Reply {
 }
 
 func zscore(c *call) Reply {
-	if m, found := c.stored(c.sortedSet(engine.Read), c.args[1]); found {
-		return scoreOf(m.Text())
+	if set := c.sortedSet(engine.Read); set.len() > 0 {
+		if score, found := set.Score(c.e.NamedMember(c.args[1])); found {
+			return double(score)
+		}
 	}
 	return Reply{}
+}
+
+func zrem(c *call) Reply {
+	set := c.sortedSet(engine.Write)
+	defer set.done()
+	return integer(count(c.args[1:], func(name string) bool { return set.len() > 0 && set.Remove(c.e.NamedMember(name)) }))
 }
 
 // A scoreRange includes both ends.
@@ -131,38 +180,25 @@ func (c *call) scoreRange(low, high string) scoreRange {
 	return scoreRange{1, 0}
 }
 
-func (r scoreRange) of(set *engine.Collection) []engine.MemberText {
-	if set == nil {
-		return nil
+func (r scoreRange) in(set sortedSet) ranks {
+	switch {
+	case set.len() == 0 || r.low > r.high:
+		return ranks{}
+	case r.high == allScores.high:
+		return ranks{set.Below(r.low), set.Len()}
 	}
-	var within []engine.MemberText
-	for _, m := range set.UpToScore(r.high) {
-		if text := m.Text(); text.Score >= r.low {
-			within = append(within, text)
-		}
-	}
-	return within
+	return ranks{set.Below(r.low), set.Below(math.Nextafter(r.high, allScores.high))}
 }
 
 func zcount(c *call) Reply {
-	scores := c.scoreRange(c.args[1], c.args[2])
-	return integer(len(scores.of(c.sortedSet(engine.Read))))
-}
-
-func (c *call) removeFrom(set *engine.Collection, members []engine.MemberText) {
-	for _, text := range members {
-		m, _ := c.stored(set, text.Name)
-		set.Remove(m, engine.Deleted)
-	}
+	within := c.scoreRange(c.args[1], c.args[2]).in(c.sortedSet(engine.Read))
+	return integer(within.to - within.from)
 }
 
 func zremRangeByScore(c *call) Reply {
 	scores := c.scoreRange(c.args[1], c.args[2])
 	set := c.sortedSet(engine.Write)
-	defer done(set)
-	members := scores.of(set)
-	c.removeFrom(set, members)
-	return integer(len(members))
+	return integer(len(set.remove(scores.in(set))))
 }
 
 func zpopMin(c *call) Reply {
@@ -172,16 +208,7 @@ func zpopMin(c *call) Reply {
 	} else if len(c.args) == 2 {
 		n = c.integerOr(c.args[1], 0, "value is out of range, must be positive")
 	}
-	set := c.sortedSet(engine.Write)
-	defer done(set)
-	var popped []engine.MemberText
-	for set != nil && set.Len() > 0 && n > 0 {
-		lowest, _ := set.Lowest()
-		tied := scoreRange{allScores.low, lowest.Text().Score}.of(set)
-		tied = tied[:min(n, int64(len(tied)))]
-		c.removeFrom(set, tied)
-		popped, n = append(popped, tied...), n-int64(len(tied))
-	}
+	popped := c.sortedSet(engine.Write).remove(ranks{0, n})
 	if len(c.args) == 1 {
 		return flat(popped, nameOf, scoreOf)
 	}
@@ -227,11 +254,9 @@ func zrange(c *call) Reply {
 	default:
 		scores = c.scoreRange(c.args[1], c.args[2])
 	}
-	members := scores.of(c.sortedSet(engine.Read))
-	if o.reverse {
-		slices.Reverse(members)
-	}
-	n := int64(len(members))
+	set := c.sortedSet(engine.Read)
+	within := scores.in(set)
+	n := within.to - within.from
 	fromEnd := func(i int64) int64 { return i + n*(-(i >> 63)) }
 	switch {
 	case !o.byScore:
@@ -244,7 +269,14 @@ func zrange(c *call) Reply {
 	if first < 0 || first > last {
 		return array()
 	}
-	if members = members[first : last+1]; o.withScores {
+	if o.reverse {
+		first, last = n-1-last, n-1-first
+	}
+	members := set.at(ranks{within.from + first, within.from + last + 1})
+	if o.reverse {
+		slices.Reverse(members)
+	}
+	if o.withScores {
 		return pairs(c, members, nameOf, scoreOf)
 	}
 	return each(members, nameOf)

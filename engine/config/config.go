@@ -22,14 +22,7 @@ type Config struct {
 
 	LazyExpire, LazyEviction, LazyServerDel, LazyUserDel bool
 
-	IntsetEntries                           int
-	SetListpack, HashListpack, ZSetListpack Listpack
-}
-
-// Listpack is the limits up to which a collection keeps a compact encoding.
-type Listpack struct {
-	Entries    int
-	ValueBytes int
+	profile.Limits
 }
 
 // Default returns the settings that a release starts with.
@@ -39,9 +32,24 @@ func Default(p *profile.Profile) Config {
 		Hz: 10, DynamicHz: p.DynamicHz, Effort: 1, ActiveRehashing: true, Databases: 16, BacklogBytes: p.BacklogBytes,
 		Samples: 5, EvictionTenacity: 10, LFULogFactor: 10, LFUDecayMinutes: 1,
 		LazyExpire: lazy, LazyEviction: lazy, LazyServerDel: lazy, LazyUserDel: lazy,
-		IntsetEntries: 512,
-		SetListpack:   Listpack{128, 64}, HashListpack: Listpack{512, 64}, ZSetListpack: Listpack{128, 64},
+		Limits: profile.DefaultLimits,
 	}
+}
+
+// HzFor returns the effective tick rate: with dynamic-hz, enough for 200 clients a tick.
+func (c *Config) HzFor(clients int) int {
+	hz := c.Hz
+	for c.DynamicHz && clients/hz > 200 && hz < 500 {
+		hz = min(2*hz, 500)
+	}
+	return hz
+}
+
+// Sizer returns the sizes of data under these settings, on one of that many shards.
+func (c *Config) Sizer(p *profile.Profile, shards int) profile.Sizer {
+	return profile.NewSizer(p, c.Limits, profile.Setup{
+		Cluster: c.ClusterEnabled, Shards: shards, Stamped: c.MaxMemoryBytes > 0 && c.Policy.Stamped(),
+	})
 }
 
 // Policy is a maxmemory-policy.

@@ -69,6 +69,9 @@ var Settings = []Setting{
 	count("hash-max-listpack-value", 0, math.MaxInt32, func(c *Config) *int { return &c.HashListpack.ValueBytes }),
 	count("zset-max-listpack-entries", 0, math.MaxInt32, func(c *Config) *int { return &c.ZSetListpack.Entries }),
 	count("zset-max-listpack-value", 0, math.MaxInt32, func(c *Config) *int { return &c.ZSetListpack.ValueBytes }),
+	count("list-max-listpack-size", -5, math.MaxInt16, func(c *Config) *int { return &c.ListNode }),
+	{Name: "stream-node-max-bytes", value: func(c *Config) value { return bytesValue{&c.StreamNodeBytes} }},
+	count("stream-node-max-entries", 0, math.MaxInt32, func(c *Config) *int { return &c.StreamNodeEntries }),
 }
 
 // Find returns the setting of that name, in any letter case. The older ziplist spellings work too.

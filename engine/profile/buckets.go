@@ -45,16 +45,16 @@ func (b Bucket) ArrayBytes(buckets int64) int64 {
 	return 8 * buckets
 }
 
-// ChainEntryBytes is the size of an entry in a ChainedInline table.
-const ChainEntryBytes = 16
+// chainEntryBytes is the size of an entry in a ChainedInline table.
+const chainEntryBytes = 16
 
 // ChainEntries returns the expected number of entries in a freshly filled ChainedInline table.
 func ChainEntries(buckets, keys int64) float64 {
 	return float64(keys) + float64(buckets)*math.Expm1(-float64(keys)/float64(buckets))
 }
 
-// OverflowBucketBytes returns the expected size of the buckets that hang off a SevenSlots array.
-func OverflowBucketBytes(buckets, keys int64) float64 {
+// overflowBucketBytes returns the expected size of the buckets that hang off a SevenSlots array.
+func overflowBucketBytes(buckets, keys int64) float64 {
 	if keys <= SevenSlots.Slots() {
 		return 0
 	}
@@ -83,3 +83,27 @@ var overflowBuckets = sync.OnceValue(func() []float64 {
 	}
 	return table
 })
+
+// Bytes returns the size of a table whose arrays have that many buckets in all. Its keys lie in
+// an array of home buckets. Entries counts only for a ChainedInline table.
+func (t *Tables) Bytes(buckets, home, keys int64, entries float64) int64 {
+	bytes := t.HeaderBytes + t.Bucket.ArrayBytes(buckets)
+	switch {
+	case buckets == 0:
+		return 0
+	case t.Bucket == SevenSlots:
+		return bytes + int64(overflowBucketBytes(home, keys))
+	case t.Bucket == ChainedInline:
+		return bytes + int64(chainEntryBytes*entries)
+	}
+	return bytes
+}
+
+// Grown returns the buckets and the size of a table that has only ever grown, to that many keys.
+func (t *Tables) Grown(keys int64) (buckets, bytes int64) {
+	if keys == 0 {
+		return 0, 0
+	}
+	buckets = t.Bucket.Grown(keys)
+	return buckets, t.Bytes(buckets, buckets, keys, ChainEntries(buckets, keys))
+}

@@ -1,7 +1,9 @@
 package profile
 
 import (
+	"math"
 	"math/bits"
+	"strconv"
 )
 
 // Kind is a key's type.
@@ -12,9 +14,17 @@ const (
 	Hash
 	Set
 	SortedSet
+	List
+	Stream
 )
 
-func (k Kind) String() string { return [...]string{"string", "hash", "set", "zset"}[k] }
+// Kinds names each Kind, as TYPE does.
+var Kinds = []string{"string", "hash", "set", "zset", "list", "stream"}
+
+func (k Kind) String() string { return Kinds[k] }
+
+// Keyed reports whether the type's members have names, by which they are found.
+func (k Kind) Keyed() bool { return k == Hash || k == Set || k == SortedSet }
 
 // Encoding is how a collection is stored. A collection only ever moves down this list.
 type Encoding uint8
@@ -31,7 +41,6 @@ type Collections struct {
 	Allocator
 	Ziplist         bool  // the listpack's predecessor
 	SetListpack     bool  // small sets of text are compact
-	ListListpack    bool  // a short list has no chain of nodes
 	RawCompactUsage bool  // MEMORY USAGE does not round a compact encoding up to its size class
 	ListpackExBytes int64 // header; 0 if a member TTL forces a hashtable
 
@@ -74,6 +83,15 @@ func (c *Collections) Member(kind Kind, name, value Text) MemberSize {
 	return size
 }
 
+// ScoreText describes a score as a compact encoding stores it.
+func ScoreText(score float64) Text {
+	if score == math.Trunc(score) && math.Abs(score) < 1<<62 {
+		return Text{Integer: true, Number: int64(score)}
+	}
+	var digits [32]byte
+	return Text{Len: int64(len(strconv.AppendFloat(digits[:0], score, 'g', -1, 64)))}
+}
+
 func signedBits(n int64) int { return bits.Len64(uint64(n^n>>63)) + 1 }
 
 func (c *Collections) compactItem(t Text) int64 {
@@ -81,9 +99,9 @@ func (c *Collections) compactItem(t Text) int64 {
 	switch {
 	case !t.Integer && t.Len < 64:
 		return t.Len + 2
-	case !t.Integer && t.Len < 126:
+	case !t.Integer && (t.Len < 126 || c.Ziplist && t.Len < 251):
 		return t.Len + 3
-	case !t.Integer && t.Len < 4096:
+	case !t.Integer && t.Len < 4096 && !c.Ziplist:
 		return t.Len + 4
 	case !t.Integer:
 		return t.Len + 7
@@ -164,6 +182,14 @@ type Contents struct {
 	Table    Size
 }
 
+// Empty returns the contents of a new collection, in the most compact encoding that its kind has.
+func Empty(kind Kind) Contents {
+	if kind == Set {
+		return Contents{Kind: kind, Encoding: Intset}
+	}
+	return Contents{Kind: kind, Encoding: Listpack}
+}
+
 // Count adds a member to the totals, or with n = -1 takes it out.
 func (c *Contents) Count(m *MemberSize, ttl bool, n int64) {
 	table := m.Table[0]
@@ -222,49 +248,12 @@ func (c *Collections) CompactSize(of *Contents) Size {
 	return Size{}.plus(c.Alloc(request) + header)
 }
 
-// HashtableSize returns the size of a hashtable collection, without its key and its index of
-// deadlines, given the size of its bucket arrays and of all its buckets.
-func (c *Collections) HashtableSize(of *Contents, arrayBytes, bucketBytes int64) Size {
-	t := &c.Hashtables[of.Kind]
-	size := Size{t.Header.Used + of.Table.Used + bucketBytes, t.Header.Usage + of.Table.Usage + arrayBytes}
-	if t.Bucket == SevenSlots {
-		size.Usage += bucketBytes - arrayBytes
+// Nearest returns the encoding that the release uses where another release used this one.
+func (c *Collections) Nearest(kind Kind, e Encoding) Encoding {
+	if e == ListpackEx && c.ListpackExBytes == 0 || e == Listpack && kind == Set && !c.SetListpack {
+		return Hashtable
 	}
-	if of.HadTTL {
-		size.Used += c.TTLHeader
-	}
-	return size
-}
-
-// OrderedIndexBytes returns the size of Redis's index over a hashtable's deadlines, which MEMORY
-// USAGE leaves out. Past 16 deadlines it becomes a radix tree, which stays until the last is gone
-// and grows as they lie further apart.
-func OrderedIndexBytes(of *Contents, spanMillis int64) int64 {
-	members := of.WithTTL
-	if of.MostTTLs <= 16 {
-		return 0
-	}
-	gap := float64(spanMillis) / float64(members)
-	each := 1.5 + (5.3-1.5)*gap
-	if gap > 1 {
-		each = 5.3 + (7.4-5.3)*float64(min(bits.Len64(uint64(gap))-1, 10))/10 // from 1 ms to 1 s apart
-	}
-	return 100 + int64(each*float64(members))
-}
-
-// VectorIndexMembers is the most deadlines that Valkey keeps in one sorted vector.
-const VectorIndexMembers = 127
-
-// SampledIndexBytes returns the size of Valkey's index over a hash's deadlines: nothing for one,
-// then a vector, then a table that takes tableBytes.
-func (c *Collections) SampledIndexBytes(members, tableBytes int64) int64 {
-	switch {
-	case members <= 1:
-		return 0
-	case members <= VectorIndexMembers:
-		return c.Alloc(8 + 8*members)
-	}
-	return 200 + tableBytes
+	return e
 }
 
 // EncodingName returns what OBJECT ENCODING says.
@@ -276,12 +265,4 @@ func (c *Collections) EncodingName(of *Contents) string {
 		return "skiplist"
 	}
 	return [...]string{"intset", "listpack", "listpackex", "hashtable"}[of.Encoding]
-}
-
-// Nearest returns the encoding that the release uses where another release used this one.
-func (c *Collections) Nearest(kind Kind, e Encoding) Encoding {
-	if e == ListpackEx && c.ListpackExBytes == 0 || e == Listpack && kind == Set && !c.SetListpack {
-		return Hashtable
-	}
-	return e
 }

@@ -7,15 +7,33 @@ type Dialect struct {
 	// Lacks lists the commands ("getex") and options ("set get") that it does not have.
 	Lacks []string
 
-	BacktickErrors   bool // "unknown command" quotes with backticks
-	FreeKeywordOrder bool // FIELDS may come before or after the options
-	PastSetDeletes   bool // SET with a deadline that has passed stores nothing
-	CountsPastExpire bool // EXPIRE with a deadline that has passed counts in expired_keys
-	ChecksTimeFirst  bool // GETEX rejects a bad time even for a key that is absent
-	CountsActive     bool // INFO has expired_keys_active and expired_subkeys_active
-	PeekingKeepsDead bool // OBJECT sees a dead key, and leaves it
-	ExistsIsUse      bool // EXISTS and TYPE refresh a key's LRU stamp
+	BacktickErrors    bool // "unknown command" quotes with backticks
+	FreeKeywordOrder  bool // FIELDS may come before or after the options
+	PastSetDeletes    bool // SET with a deadline that has passed stores nothing
+	CountsPastExpire  bool // EXPIRE with a deadline that has passed counts in expired_keys
+	ChecksTimeFirst   bool // GETEX rejects a bad time even for a key that is absent
+	CountsActive      bool // INFO has expired_keys_active and expired_subkeys_active
+	PeekingKeepsDead  bool // OBJECT sees a dead key, and leaves it
+	ExistsIsUse       bool // EXISTS and TYPE refresh a key's LRU stamp
+	ScanAsksTypeFirst bool // SCAN with TYPE leaves a dead key of another type
 
+	Members MemberDialect
+}
+
+// MemberDialect is how a release's commands for member TTLs differ from other releases'.
+type MemberDialect struct {
+	ExpiredField string // INFO's name for the count of expired members
+	ListedField  string // and for the count of collections that have member TTLs
+
+	LatestDeadline int64 // in milliseconds since the Unix epoch
+	RoundsUpAt     int64 // HTTL rounds up from this many milliseconds
+
+	NamesNegativeTime bool // a negative time has an error of its own
+	ChecksWordsFirst  bool // arguments are checked before the key's type, but for the time of HSETEX and HGETEX
+	ManyConditions    bool // HEXPIRE takes several of NX, XX, GT and LT
+	KeyConditions     bool // HSETEX takes NX and XX, which are about the key
+	ConvertsEagerly   bool // a hash takes the encoding for TTLs even if none is then stored
+	GetExIsRead       bool // HGETEX counts a hit or a miss
 }
 
 // Has reports whether the release has a command, or an option of one. Names are in lower case.

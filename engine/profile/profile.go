@@ -4,17 +4,20 @@ package profile
 
 // A Profile is how one release behaves.
 type Profile struct {
-	Name     string // "redis-7.4"
-	Product  string // "redis" or "valkey"
-	Version  string // the release that the facts describe, as INFO prints it
-	Jemalloc string // the version that it bundles
-	Caveat   string // what users must know before they trust its results
+	Name       string // "redis-7.4"
+	Product    string // "redis" or "valkey"
+	Version    string // the release that the facts describe, as INFO prints it
+	ForkedFrom string // the Redis release that INFO names beside that, if the product is a fork
+	Jemalloc   string // the version that it bundles
+	Caveat     string // what users must know before they trust its results
 
 	Cycle       Cycle
 	Members     Members
 	Tables      Tables
 	Strings     Strings
 	Collections Collections
+	Lists       Lists
+	Streams     Streams
 	Costs       Costs
 	Dialect     Dialect
 
@@ -93,10 +96,13 @@ type Members struct {
 	HashTTL, SetTTL bool
 	OneCommand      bool // HSETEX or SADDEX writes a member and its TTL together
 
-	// Sampled means Valkey's way: the key cycle's sweep, run over the hashes that have field TTLs.
-	// Reads then reclaim nothing. Otherwise collections are kept in order of their first deadline,
-	// and each call of the cycle reclaims up to a quota.
-	Sampled      bool
+	// Sampled means that the key cycle's sweep is also run over the collections that have member
+	// TTLs. Otherwise those are kept in order of their first deadline, and each call of the cycle
+	// reclaims up to a quota.
+	Sampled bool
+	// Hidden means that commands take a dead member for absent, and leave it to the cycle.
+	// Otherwise a read deletes it, and a write finds it still there.
+	Hidden       bool
 	IndexPerSlot bool // in cluster mode each slot has its own order, and a call serves one slot
 }
 

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +21,8 @@ var (
 		Tables:      Tables{Bucket: ChainedEntries, ShrinkFill: 0.10, ReadsRehashTTL: true, ClusterKeyBytes: 45},
 		Strings:     Strings{Layout: SeparateKey, RawEmbeddedUsage: true},
 		Collections: Collections{Ziplist: true, RawCompactUsage: true, Hashtables: chainedTables(96)},
+		Lists:       Lists{HeaderBytes: 40, NodeBytes: 32},
+		Streams:     Streams{HeaderBytes: 64, GroupBytes: 152},
 		Costs: Costs{
 			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 780}, RehashKey: Scaling{150, 170, 240},
 			FreeMember: 220, ExpireMember: 80,
@@ -36,6 +39,7 @@ var (
 		p.Cycle.Choice, p.Cycle.StepsPerKey = IndexOrder, 20
 		p.Cycle.RepeatAtKeys, p.Cycle.TolerancePercent, p.Cycle.Effort = 0, 10, true
 		p.Tables.ForcedFill, p.TimedEviction = 1.618, true
+		p.Streams.Preallocates = true
 		p.Dialect.gain(added62)
 		p.Dialect.PeekingKeepsDead, p.Dialect.ExistsIsUse = false, false
 		p.StartupBytes = 810_080
@@ -44,6 +48,7 @@ var (
 		p.Tables.ClusterKeyBytes, p.Jemalloc = 16, "5.2.1"
 		p.Strings.RawEmbeddedUsage = false
 		p.Collections = Collections{Hashtables: chainedTables(56)}
+		p.Lists.NodeBytes, p.Streams.HeaderBytes, p.Streams.GroupBytes = 40, 104, 160
 		p.Dialect.gain(added70)
 		p.Dialect.BacktickErrors = false
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.CommandBytes = 862_456, 724_000, 22_800, 24_688
@@ -51,7 +56,7 @@ var (
 	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
 		p.Cycle.Choice, p.Cycle.RehashesTTLTable = ScanOrder, false
 		p.Collections.SetListpack, p.Collections.Hashtables[Set].Bucket = true, ChainedInline
-		p.Collections.ListListpack, p.Jemalloc = true, "5.3.0"
+		p.Lists.Unchained, p.Jemalloc = true, "5.3.0"
 		p.Costs.Examine = Scaling{210, 260, 260}
 		p.StartupBytes, p.ClusterBytes = 866_368, 717_000
 	})
@@ -60,7 +65,11 @@ var (
 		p.Tables.HeaderBytes, p.Tables.ShrinkFill, p.Tables.ShrinkOnDelete = 64, 1.0/8, true
 		p.Tables.GrowsOnTick, p.Tables.RehashesAllPerTick, p.Tables.ShrinkNeedsRoom = true, true, true
 		p.Tables.PerSlot, p.Tables.ClusterKeyBytes = true, 0
-		p.Members.HashTTL = true
+		p.Members.HashTTL, p.Lists.PlainNodes = true, true
+		p.Dialect.Members = MemberDialect{
+			ExpiredField: "expired_subkeys", ListedField: "subexpiry", LatestDeadline: 1<<46 - 1, RoundsUpAt: 1,
+			NamesNegativeTime: true, ConvertsEagerly: true,
+		}
 		p.Collections.ListpackExBytes, p.Collections.TTLHeader, p.Collections.TTLBytes = 32, 40, 18
 		p.Costs.Expire, p.Costs.Examine = Scaling{360, 750, 1240}, Scaling{260, 295, 295}
 		p.Costs.RehashKey, p.Costs.FreeMember = Scaling{210, 290, 425}, 130
@@ -73,7 +82,7 @@ var (
 		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, [2]int64{32, 0}
 		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
 		p.Collections = Collections{
-			SetListpack: true, ListListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
+			SetListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
 			Hashtables: [...]Hashtables{
 				Hash:      {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true, Packed: true},
 				Set:       {Header: Size{64, 56}, Bucket: ChainedInline, EntryUsage: 24, RawUsage: true},
@@ -82,6 +91,7 @@ var (
 		}
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
 		p.Costs.RehashKey = Scaling{210, 260, 295}
+		p.Lists.HeaderBytes, p.Streams = 56, Streams{HeaderBytes: 192, GroupBytes: 208, PendingOrderBytes: 163, Preallocates: true}
 		p.Dialect.gain(added88)
 		p.Dialect.FreeKeywordOrder, p.Dialect.PastSetDeletes, p.Dialect.CountsActive = true, true, true
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes = 710_488, 1_552_000, 2_800
@@ -94,16 +104,21 @@ var (
 		p.Strings.RawObjectUsage, p.Collections.Hashtables[Set].EntryUsage = true, 16
 	})
 	valkey91 = redis74.next("valkey-9.1", "9.1.0", func(p *Profile) {
-		p.Product = "valkey"
+		p.Product, p.ForkedFrom = "valkey", "7.2.4"
 		p.Cycle.StepsPerKey, p.EvictsByBucket = 10, true
 		p.Tables = Tables{
 			Bucket: SevenSlots, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
 			RehashesAllPerTick: true, RehashPeriodShare: 0.01, PerSlot: true, SlotBytes: [2]int64{96, 96},
 		}
 		p.Strings.Layout = EmbeddedKeyAndValue
-		p.Members.Sampled, p.Members.OneCommand = true, true
+		p.Members.Sampled, p.Members.Hidden, p.Members.OneCommand = true, true, true
+		p.Streams.GroupBytes, p.Dialect.ScanAsksTypeFirst = 184, true
+		p.Dialect.Members = MemberDialect{
+			ExpiredField: "expired_fields", ListedField: "keys_with_volatile_items", LatestDeadline: math.MaxInt64, RoundsUpAt: 500,
+			ChecksWordsFirst: true, ManyConditions: true, KeyConditions: true, GetExIsRead: true,
+		}
 		p.Collections = Collections{
-			SetListpack: true, ListListpack: true, TTLBytes: 8,
+			SetListpack: true, TTLBytes: 8,
 			Hashtables: [...]Hashtables{
 				Hash:      {Header: Size{96, 88}, Bucket: SevenSlots, Packed: true},
 				Set:       {Header: Size{80, 80}, Bucket: SevenSlots},

@@ -55,7 +55,7 @@ func (c *counter) Member(_ *Key, m *Member) {
 func (c *counter) Key(k *Key) {
 	c.Keys++
 	c.HighestDB, c.earliest = max(c.HighestDB, k.DB), min(c.earliest, k.Deadline)
-	if kind, ok := k.Type.Kind(); ok && kind != profile.String {
+	if k.Type.Kind() != profile.String {
 		c.Collections++
 	}
 }

@@ -28,25 +28,28 @@ type Header struct {
 	valkey bool
 }
 
-// Type is a key's type. The first four are profile's kinds.
+// Type is a key's type. The first six are profile's kinds.
 type Type uint8
 
 // The types that the engine does not have.
 const (
-	List Type = Type(profile.SortedSet) + 1 + iota
-	Stream
-	Array
+	Array = Type(profile.Stream) + 1 + iota
 	Module
 )
 
-// Kind returns the engine's name for the type, if it has that type.
-func (t Type) Kind() (profile.Kind, bool) { return profile.Kind(t), t < List }
+// Kind returns the engine's type for it. One that the engine does not have stands as a string.
+func (t Type) Kind() profile.Kind {
+	if t >= Array {
+		return profile.String
+	}
+	return profile.Kind(t)
+}
 
 func (t Type) String() string {
-	if kind, ok := t.Kind(); ok {
-		return kind.String()
+	if t >= Array {
+		return [...]string{"array", "module"}[t-Array]
 	}
-	return [...]string{"list", "stream", "array", "module"}[t-List]
+	return t.Kind().String()
 }
 
 // A Key is one stored key.
@@ -56,12 +59,16 @@ type Key struct {
 	Deadline engine.Millis
 	Type     Type
 	Encoding profile.Encoding // of a hash, set or sorted set
-	Value    profile.Text     // of a string
+	// Value is a string's. For a type that the engine does not have, it is as long as the value is
+	// in the dump, which is less than it takes in memory.
+	Value profile.Text
 
-	bytes, nodes int64 // of a type that the engine does not have
+	// Of a stream.
+	Nodes []profile.Node
+	profile.Readers
 }
 
-// A Member is one member of a hash, set or sorted set.
+// A Member is one member of a hash, set or sorted set, or one element of a list.
 type Member struct {
 	Name     []byte
 	Value    profile.Text
@@ -186,7 +193,7 @@ func (r *reader) readRecord(code byte) {
 		if r.readValue(code); r.err == nil {
 			r.visitor.Key(&r.key)
 		}
-		r.key = Key{DB: r.key.DB, Name: r.key.Name, Deadline: engine.Never}
+		r.key = Key{DB: r.key.DB, Name: r.key.Name, Nodes: r.key.Nodes[:0], Deadline: engine.Never}
 	}
 }
 

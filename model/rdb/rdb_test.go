@@ -21,7 +21,7 @@ func (n *names) Key(k *rdb.Key) {
 	n.keys = append(n.keys, fmt.Sprint(k.DB, " ", string(k.Name), " ", k.Type))
 }
 func (n *names) Member(k *rdb.Key, m *rdb.Member) {
-	if k.Type.String() != "hash" {
+	if k.Type.String() == "zset" {
 		m.Value.Len = 0
 	}
 	n.members = append(n.members, fmt.Sprint(string(k.Name), " ", len(m.Name), " ", m.Value.Len, " ", m.Deadline != engine.Never))
@@ -58,7 +58,7 @@ func TestEveryTypeOfARealServerIsRead(t *testing.T) {
 		slices.Sort(keys)
 		slices.Sort(got.keys)
 		slices.Sort(got.members)
-		members := []string{"big 1 12000 true", "ints 6 0 false", "packed 1 6000 false", "ranks 1 0 false", "small 1 11 true", "wide 6000 0 false", "words 6000 0 false"}
+		members := []string{"big 1 12000 true", "ints 6 0 false", "list 0 1 false", "list 0 6000 false", "list 0 6000 false", "packed 1 6000 false", "ranks 1 0 false", "small 1 11 true", "wide 6000 0 false", "words 6000 0 false"}
 		if !slices.Equal(got.keys, keys) || !slices.Equal(got.members, members) {
 			t.Errorf("%s: %q", release, got)
 		}

@@ -10,13 +10,13 @@ import (
 
 // readValue reads a value by its type code.
 func (r *reader) readValue(code byte) {
-	k := &r.key
+	k, start := &r.key, r.offset()
 	is := func(kind profile.Kind, encoding profile.Encoding) { k.Type, k.Encoding = Type(kind), encoding }
 	switch code {
 	case 0:
 		k.Value = r.text()
 	case 1, 10, 14, 18:
-		r.skipList(code)
+		r.readList(code)
 	case 2:
 		is(profile.Set, profile.Hashtable)
 		r.readTable(func(*Member) {})
@@ -53,14 +53,14 @@ func (r *reader) readValue(code byte) {
 		}
 		r.readCompact(listpack, 3)
 	case 15, 19, 21, 26, 27:
-		r.skipStream(code)
+		r.readStream(code)
 	case 28:
 		r.skipArray()
+		k.Type, k.Value.Len = Array, r.offset()-start
 	case 7:
-		start := r.offset()
 		r.length()
 		r.skipModuleData()
-		k.Type, k.bytes = Module, r.offset()-start
+		k.Type, k.Value.Len = Module, r.offset()-start
 	default:
 		r.corrupt("there is no value type %d", code)
 	}

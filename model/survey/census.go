@@ -76,9 +76,9 @@ var horizons = [...]time.Duration{time.Minute, 10 * time.Minute, time.Hour, 6 * 
 
 // A census tallies a dump's keys as they stream past.
 type census struct {
-	begin    func(rdb.Header) (*engine.Engine, engine.Millis, error)
-	e        *engine.Engine // only for sizes
-	now      engine.Millis  // 0 if it is not known
+	begin    func(rdb.Header) (*profile.Sizer, engine.Millis, error)
+	sizer    *profile.Sizer
+	now      engine.Millis // 0 if it is not known
 	tree     tree
 	upcoming [len(horizons)]Horizon
 	members  memberTally // of the key in hand
@@ -87,13 +87,14 @@ type census struct {
 type memberTally struct {
 	group       *tally // once one has a TTL
 	contents    profile.Contents
+	list        profile.ListLayout
 	first, last engine.Millis
 
 	nameBytes, valueBytes, dead, deadBytes, soonerBytes int64
 }
 
 func (c *census) Begin(h rdb.Header) (err error) {
-	c.e, c.now, err = c.begin(h)
+	c.sizer, c.now, err = c.begin(h)
 	return err
 }
 
@@ -116,8 +117,12 @@ func (c *census) horizon(left int64) *Horizon {
 }
 
 func (c *census) Member(k *rdb.Key, m *rdb.Member) {
-	t, layout, timed := &c.members, &c.e.Profile().Collections, m.Deadline != engine.Never
-	kind, _ := k.Type.Kind()
+	t, layout, timed := &c.members, &c.sizer.Collections, m.Deadline != engine.Never
+	kind := k.Type.Kind()
+	if kind == profile.List {
+		c.sizer.Push(&t.list, m.Value)
+		return
+	}
 	size := layout.Member(kind, m.NameText(), m.Value)
 	t.contents.Kind, t.contents.Encoding = kind, layout.Nearest(kind, k.Encoding)
 	t.contents.Count(&size, timed, 1)
@@ -144,16 +149,22 @@ func (c *census) Member(k *rdb.Key, m *rdb.Member) {
 func (c *census) Key(k *rdb.Key) {
 	members, nameLen, ttl := &c.members, int64(len(k.Name)), k.Deadline != engine.Never
 	size, bytes := k.Value.Len, int64(0)
-	switch kind, known := k.Type.Kind(); {
-	case !known:
-		size = k.OpaqueBytes(c.e.Profile())
-	case kind != profile.String:
-		size = c.e.MembersBytes(&members.contents, members.last-members.first)
+	switch k.Type.Kind() {
+	case profile.String:
+		bytes = c.sizer.StringKey(nameLen, k.Value, ttl).Used
+	case profile.List:
+		size = c.sizer.ListSize(&members.list).Used
+	case profile.Stream:
+		stream := profile.StreamLayout{Readers: k.Readers}
+		for _, n := range k.Nodes {
+			c.sizer.AddNode(&stream, 0, n)
+		}
+		size = c.sizer.StreamSize(&stream).Used
 	default:
-		bytes = c.e.StringBytes(nameLen, k.Value, ttl)
+		size = c.sizer.SettledSize(&members.contents, int64(members.last-members.first)).Used
 	}
 	if bytes == 0 {
-		bytes = c.e.KeyBytes(nameLen, ttl) + size
+		bytes = c.sizer.Key(nameLen, ttl).Used + size
 	}
 	g := members.group
 	if g == nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/rdb"
 )
@@ -17,10 +18,10 @@ import (
 const maxFamilies = 20
 
 func (s *Survey) readDump(name string, from io.Reader, o Options) error {
-	c := &census{begin: func(h rdb.Header) (*engine.Engine, engine.Millis, error) {
+	c := &census{begin: func(h rdb.Header) (*profile.Sizer, engine.Millis, error) {
 		err := s.describeServer(o, h)
 		s.Counted, s.SavedAt = true, cmp.Or(o.At, h.SavedAt)
-		return s.engine, s.SavedAt, err
+		return &s.sizer, s.SavedAt, err
 	}}
 	header, err := rdb.Read(name, from, c)
 	if err != nil {
@@ -109,8 +110,8 @@ func (s *Survey) noteLimits(parts []part) {
 	if s.SavedAt == 0 && s.KeysWithTTL > 0 {
 		s.assume("The dump does not say when it was saved, so no key is judged dead and each TTL is taken as %s. --at gives the time.", model.FormatDuration(assumedTTL))
 	}
-	if slices.ContainsFunc(parts, func(p part) bool { return p.typ > rdb.List }) {
-		s.assume("The sizes of streams, arrays and module values are rough.")
+	if slices.ContainsFunc(parts, func(p part) bool { return p.typ >= rdb.Array }) {
+		s.assume("Arrays and module values are counted at their size in the dump, which is less than they take in memory.")
 	}
 	if slices.ContainsFunc(s.Families, func(f Family) bool { return strings.Contains(f.Name, "#") }) {
 		s.assume("In a family's name, #1 stands for a word that might be private.")

@@ -111,7 +111,7 @@ func (s *Survey) followInfo() {
 func (s *Survey) fitValue(w *workload, nameLen int64) dist.Dist {
 	bytesOf := func(d dist.Dist) (mean float64) {
 		for _, a := range d.Atoms() {
-			mean += a.Weight * float64(s.engine.StringBytes(nameLen, profile.Text{Len: int64(a.Value + 0.5)}, w.ttl))
+			mean += a.Weight * float64(s.sizer.StringKey(nameLen, profile.Text{Len: int64(a.Value + 0.5)}, w.ttl).Used)
 		}
 		return mean
 	}

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"maps"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
@@ -60,7 +58,7 @@ func (s *Survey) describeServer(o Options, dump rdb.Header) error {
 		e.Where = "--set" // nothing else can be wrong with it
 	}
 	if err == nil {
-		s.engine = engine.New(engine.Options{Profile: s.Server.Profile, Config: s.Server.Config, Shards: s.Server.Shards, Rand: rand.New(rand.NewPCG(0, 0))})
+		s.sizer = s.Server.Config.Sizer(&s.Server.Profile, s.Server.Shards)
 	}
 	return err
 }
@@ -88,7 +86,7 @@ func (s *Survey) serverFields(dump rdb.Header) map[string]string {
 	if dump.Slots > 0 {
 		s.conf.set("", "cluster-enabled", "yes")
 		if s.Keys > 3*int64(dump.Slots) { // enough to have shown nearly every slot
-			fields["shards"] = number(max(1, math.Round(engine.HashSlots/float64(dump.Slots))))
+			fields["shards"] = number(max(1, math.Round(profile.HashSlots/float64(dump.Slots))))
 		}
 	}
 	databases, _ := strconv.Atoi(cmp.Or(s.conf.values["databases"], "16"))
@@ -132,13 +130,12 @@ func (s *Survey) writeSettings(p *profile.Profile) string {
 func (s *Survey) overhead() int64 {
 	const usualCommands = 6
 	p, commands := &s.Server.Profile, cmp.Or(int64(s.latest().numbers["commands"]), usualCommands)
-	s.engine.SetClients(s.Server.Clients)
-	bytes := s.engine.Memory().Used + commands*p.CommandBytes
+	bytes := s.sizer.EmptyBytes() + int64(s.Server.Clients)*p.ClientBytes + commands*p.CommandBytes
 	if s.Server.Replica != nil {
 		bytes += s.Server.Config.BacklogBytes
 	}
 	for _, db := range s.Databases {
-		bytes += s.engine.TableBytes(db.Keys, db.KeysWithTTL)
+		bytes += s.sizer.TableBytes(db.Keys, db.KeysWithTTL)
 	}
 	return bytes
 }

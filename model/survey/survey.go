@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/files"
 	"github.com/ttlsim/ttlsim/model/rdb"
@@ -61,7 +62,7 @@ type Survey struct {
 	conf      settings
 	infos     []*info
 	head      string // the scenario's fields that describe the server
-	engine    *engine.Engine
+	sizer     profile.Sizer
 	workloads []*workload
 }
 

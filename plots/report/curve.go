@@ -5,16 +5,16 @@ import (
 
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/human"
-	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 )
 
 // Curves reports on the share reclaimed against the expired fraction.
-func Curves(curves []sim.Curve, spec sim.CurveSpec) *Report {
+func Curves(curves []curve.Curve, spec curve.Spec) *Report {
 	r := &Report{Title: plots.CurveSubtitle(curves, spec), Figures: plots.Curves(curves, spec), Background: Background}
 	after := human.Seconds(spec.After.Seconds())
 	for _, c := range curves {
 		first := c.Points[0]
-		all := slices.IndexFunc(c.Points, func(p sim.CurvePoint) bool { return p.After.Mean.ReclaimedShare >= 0.99 })
+		all := slices.IndexFunc(c.Points, func(p curve.Point) bool { return p.After.Mean.ReclaimedShare >= 0.99 })
 		if all > 0 {
 			r.say("%s: when %s lapse, %s of them are gone %s later. It takes %s lapsing for nearly all to go.", c.Label,
 				human.Percent(first.Fraction), human.Percent(first.After.Mean.ReclaimedShare), after, fraction(c.Points[all].Fraction))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 )
 
 // FormatVersion is the version of the JSON that ttlsim writes. It rises when a field changes meaning.
@@ -147,7 +148,7 @@ func NewRunJSON(r *sim.Result, version string) RunJSON {
 }
 
 // CurvesCSV writes one row for each point.
-func CurvesCSV(curves []sim.Curve) func(io.Writer) error {
+func CurvesCSV(curves []curve.Curve) func(io.Writer) error {
 	rows := [][]string{strings.Fields(`server expired_fraction reclaimed_share dbsize used_memory dead_bytes
 		latency_p50_s latency_p99_s hz runs reclaimed_share_p05 reclaimed_share_p95`)}
 	for _, c := range curves {
@@ -164,13 +165,13 @@ func CurvesCSV(curves []sim.Curve) func(io.Writer) error {
 }
 
 // CurvesJSON writes every point.
-func CurvesJSON(curves []sim.Curve, spec sim.CurveSpec, stamp Stamp) func(io.Writer) error {
+func CurvesJSON(curves []curve.Curve, spec curve.Spec, stamp Stamp) func(io.Writer) error {
 	type point struct {
 		Server   string  `json:"server"`
 		Hz       int     `json:"hz"`
 		Fraction float64 `json:"expired_fraction"`
 		Runs     int     `json:"runs"`
-		sim.CurveState
+		curve.State
 		Latency sim.Latency `json:"reclaim_latency_s"`
 	}
 	out := struct {

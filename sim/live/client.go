@@ -34,7 +34,7 @@ func (c *client) name(n uint64, suffix string) string {
 	if shards := c.p.scenario.Shards; c.p.scenario.Config.ClusterEnabled && padding >= 2 {
 		for salts, tries := rand.NewPCG(n, xxhash.Sum64(name)), 0; tries < 1<<20; tries++ {
 			binary.BigEndian.PutUint16(name[len(c.tag):], uint16(salts.Uint64()))
-			if hashSlot(name) < engine.HashSlots/max(shards, 1) && !bytes.ContainsRune(name, '{') {
+			if hashSlot(name) < profile.HashSlots/max(shards, 1) && !bytes.ContainsRune(name, '{') {
 				break
 			}
 		}
@@ -51,7 +51,7 @@ func hashSlot(name []byte) int {
 			crc = crc<<1 ^ crc>>15*0x1021
 		}
 	}
-	return int(crc) % engine.HashSlots
+	return int(crc) % profile.HashSlots
 }
 
 func (c *client) member(n int64) string {

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 )
 
@@ -79,7 +79,7 @@ func newStage(ctx context.Context, s *model.Scenario, b Binary) (_ *stage, err e
 
 // formCluster makes the primary a cluster of one. Key names keep to one shard's share of the slots.
 func (st *stage) formCluster(ctx context.Context) error {
-	if err := st.primary.ClusterAddSlotsRange(ctx, 0, engine.HashSlots-1).Err(); err != nil {
+	if err := st.primary.ClusterAddSlotsRange(ctx, 0, profile.HashSlots-1).Err(); err != nil {
 		return err
 	}
 	return until(ctx, "forming a cluster", func() bool {

@@ -17,6 +17,7 @@ import (
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/curve"
 	"github.com/ttlsim/ttlsim/sim/recording"
 	"github.com/ttlsim/ttlsim/sim/simtest"
 )
@@ -132,8 +133,8 @@ func TestCurvesAgreeWithTheRecordedFractions(t *testing.T) {
 			s, recordings := load(name, server)
 			times, expired := recordings[0].Column("time_s"), recordings[0].Column("expired_keys")
 			cohort, last := 1000*float64(percent), len(times)-1
-			curves := []sim.Curve{{Scenario: simtest.Must(simtest.Must(simtest.Must(sim.CurveDocument(profile.String, 32, 1)).With("", "server="+server)).Scenario())}}
-			simtest.Must(0, sim.RunCurves(t.Context(), curves, sim.CurveSpec{Keys: 100_000, After: s.Duration - time.Second, Fractions: []float64{cohort / 1e5}}, sim.Options{Seed: 1, Runs: 10}))
+			curves := []curve.Curve{{Scenario: simtest.Must(simtest.Must(simtest.Must(curve.Document(profile.String, 32, 1)).With("", "server="+server)).Scenario())}}
+			simtest.Must(0, curve.Run(t.Context(), curves, curve.Spec{Keys: 100_000, After: s.Duration - time.Second, Fractions: []float64{cohort / 1e5}}, sim.Options{Seed: 1, Runs: 10}))
 			point := curves[0].Points[0]
 			share := expired[last] / cohort
 			if noise := 3 * share * math.Sqrt(1/expired[last]+1/(10*times[last])); math.Abs(point.After.Mean.ReclaimedShare-share) > noise {

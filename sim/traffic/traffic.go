@@ -41,6 +41,9 @@ type Op struct {
 // SideSuffix follows a key's name in the name of its side index.
 const SideSuffix = ":ttl"
 
+// StreamField names the one field of each entry of a stream.
+const StreamField = "data"
+
 // Options says how much of the scenario's traffic to make.
 type Options struct {
 	Seed   Seed

@@ -1,0 +1,77 @@
+package keyspace
+
+import (
+	"github.com/ttlsim/ttlsim/engine/internal/clock"
+	"github.com/ttlsim/ttlsim/engine/internal/slots"
+)
+
+// An Entry is a stored key. It is valid until the next operation that adds or removes one.
+type Entry struct {
+	db  *DB
+	ref slots.Ref
+}
+
+func (en Entry) slot() slots.Slot { return *en.ref.Slot() }
+
+func (en Entry) shape() *shape { return en.db.ks.shapeOf(en.slot()) }
+
+// HasTTL reports whether the key has a deadline.
+func (en Entry) HasTTL() bool { return en.slot().HasTTL() }
+
+// Dead reports whether the key is past its deadline.
+func (en Entry) Dead() bool { return en.slot().Deadline() < en.db.ks.Clock.Now() }
+
+// Deadline returns the key's deadline, or Never.
+func (en Entry) Deadline() clock.Millis {
+	if o := en.Object(); o != nil {
+		return o.account.Deadline
+	}
+	if !en.HasTTL() {
+		return clock.Never
+	}
+	return en.slot().Deadline()
+}
+
+// bytes returns the key's share of used_memory.
+func (en Entry) bytes() int64 {
+	s := en.shape()
+	switch {
+	case s.object:
+		return en.Object().bytes()
+	case en.HasTTL():
+		return s.bytes[1]
+	}
+	return s.bytes[0]
+}
+
+// SetDeadline gives a key another deadline, or Never, and returns where it now is.
+func (en Entry) SetDeadline(deadline clock.Millis) Entry {
+	db, item, shape := en.db, en.slot(), en.shape()
+	had, has, before := en.HasTTL(), deadline != clock.Never, en.bytes()
+	db.expires.use(item.Pos, shape.weight)
+	if o := en.Object(); o != nil {
+		o.account.Deadline, o.account.Version = deadline, db.ks.Books.NextVersion()
+		o.keyBytes = o.keySize(&db.ks.Sizer).Used
+	}
+	item = slots.Timed(item.Pos, deadline, item.Tag())
+	if had == has {
+		*en.ref.Slot() = item
+		return en
+	}
+	from, to, count := &db.plain, &db.volatile, shape.weight
+	if had {
+		from, to, count = to, from, -count
+	}
+	ref, _ := to.Add(item)
+	if db.stamps {
+		*ref.Side() = *en.ref.Side()
+	}
+	from.Delete(en.ref)
+	en.ref = ref
+	db.ks.Books.AddData(shape.class, (en.bytes()-before)*shape.weight)
+	db.expires.add(item.Pos, count)
+	return en
+}
+
+// Key returns the key that is stored here.
+func (en Entry) Key() Key { return en.db.ks.KeyOf(en.slot()) }

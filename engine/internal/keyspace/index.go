@@ -1,0 +1,148 @@
+package keyspace
+
+import (
+	"github.com/ttlsim/ttlsim/engine/internal/dict"
+	"github.com/ttlsim/ttlsim/engine/internal/slots"
+)
+
+// An Index is one of a database's tables as the real server has it: all keys, or those with a
+// TTL. It lays modelled buckets over the physical tables that hold the keys. A bucket is an
+// interval of positions, so a resize changes only the width of the intervals.
+//
+// Where cluster mode has a table per hash slot, the positions are divided among that many parts.
+type Index struct {
+	ks            *Keyspace
+	first, second *slots.Table // second may be nil
+	keys          int64
+
+	parts      []part
+	partSpan   slots.Pos
+	slotBytes  int64 // for each part in use, if there are several
+	rehashing  []*part
+	nextResize int
+
+	random     [16]slots.Pos // drawn ahead, so that they can be loaded together
+	randomLeft int
+
+	Sweep
+}
+
+// A Sweep is what the active cycle remembers of one table.
+type Sweep struct {
+	Cursor uint64 // a position, or in index order a bucket number
+	AvgTTL int64  // milliseconds
+}
+
+// A part is one real table.
+type part struct {
+	dict.Dict
+	listed bool // among those rehashing
+}
+
+// Len returns how many real keys the table has.
+func (x *Index) Len() int64 { return x.keys }
+
+// Sparse reports whether the table, which must be of one part, is too empty to be worth examining.
+func (x *Index) Sparse() bool { return x.parts[0].Sparse() }
+
+func (x *Index) init(ks *Keyspace, parts int, first, second *slots.Table) {
+	*x = Index{ks: ks, first: first, second: second, parts: make([]part, parts)}
+	x.partSpan = (end + slots.Pos(parts) - 1) / slots.Pos(parts)
+}
+
+func (x *Index) partAt(pos slots.Pos) *part {
+	if len(x.parts) == 1 {
+		return &x.parts[0]
+	}
+	return &x.parts[pos/x.partSpan]
+}
+
+// add counts keys in, or out if weight is negative.
+func (x *Index) add(pos slots.Pos, weight int64) {
+	x.keys += weight
+	if d := x.partAt(pos); d.Count(weight) {
+		x.review(d, weight > 0)
+	}
+}
+
+func (x *Index) review(d *part, grew bool) {
+	d.Resize(&x.ks.Profile.Tables, grew, &x.ks.Books)
+	if d.Keys == 0 && len(x.parts) > 1 {
+		d.Buckets, d.Old = 0, 0 // a slot's table is freed when it empties
+	}
+	x.sync(d)
+}
+
+// use accounts for operations on the table that holds pos: each helps its rehash along.
+func (x *Index) use(pos slots.Pos, operations int64) {
+	if len(x.rehashing) > 0 {
+		x.stepAt(pos, operations)
+	}
+}
+
+func (x *Index) stepAt(pos slots.Pos, operations int64) {
+	if d := x.partAt(pos); d.Step(operations) {
+		x.sync(d)
+	}
+}
+
+// Scale returns how many real buckets a modelled one stands for. A table that holds no sampled
+// key is swept as it really is.
+func (x *Index) Scale() int64 {
+	stored := x.first.Len()
+	if x.second != nil {
+		stored += x.second.Len()
+	}
+	if x.keys == int64(stored) {
+		return 1
+	}
+	return x.ks.Scale
+}
+
+// RandomPos returns a random position whose surroundings have been loaded.
+func (x *Index) RandomPos() slots.Pos {
+	if x.randomLeft == 0 {
+		for i := range x.random {
+			x.random[i] = x.ks.RandomPos()
+			for _, table := range [...]*slots.Table{x.first, x.second} {
+				if table != nil && table.Len() > 0 {
+					x.ks.Prefetch.Add(table.Home(x.random[i]))
+				}
+			}
+		}
+		x.ks.Fetch()
+		x.randomLeft = len(x.random)
+	}
+	x.randomLeft--
+	return x.random[x.randomLeft]
+}
+
+// gather fills buf with the first keys in [from, to).
+func (x *Index) gather(buf []slots.Slot, from, to slots.Pos) int {
+	n := x.first.Gather(buf, from, to)
+	if x.second == nil || x.second.Len() == 0 {
+		return n
+	}
+	if n == len(buf) {
+		to = buf[n-1].Pos
+	}
+	var others [gatherChunk]slots.Slot
+	m := x.second.Gather(others[:len(buf)], from, to)
+	total := min(n+m, len(buf))
+	for m > 0 {
+		var last slots.Slot
+		if n > 0 && buf[n-1].Pos > others[m-1].Pos {
+			n--
+			last = buf[n]
+		} else {
+			m--
+			last = others[m]
+		}
+		if n+m < total {
+			buf[n+m] = last
+		}
+	}
+	return total
+}
+
+const gatherChunk = 32

@@ -1,0 +1,122 @@
+package keyspace
+
+import (
+	"github.com/ttlsim/ttlsim/engine/internal/books"
+	"github.com/ttlsim/ttlsim/engine/internal/clock"
+	"github.com/ttlsim/ttlsim/engine/internal/slots"
+)
+
+// A real SET looks the key up, adds it, and finds it again to attach the deadline.
+const operationsPerSet = 3
+
+// Set stores a key, replacing any that is there.
+func (db *DB) Set(k Key, s Shape, deadline clock.Millis) { db.put(k, s, deadline, nil) }
+
+// put stores a key. If it has an Object, that is o.
+func (db *DB) put(k Key, s Shape, deadline clock.Millis, o *Object) Entry {
+	ks := db.ks
+	if !db.started {
+		db.started, ks.InUse = true, append(ks.InUse, db)
+		db.prepareSides()
+	}
+	shape, ttl := &ks.shapes[s], deadline != clock.Never
+	home, other, bytes := &db.plain, &db.volatile, shape.bytes[0]
+	if ttl {
+		home, other, bytes = other, home, shape.bytes[1]
+	}
+	if o != nil {
+		bytes = o.bytes()
+	}
+	db.all.use(k.pos, operationsPerSet*shape.weight)
+	db.expires.use(k.pos, shape.weight)
+
+	var old replaced
+	if ref, ok := other.Find(k.pos); ok {
+		old = db.replace(Entry{db, ref})
+		other.Delete(ref)
+	}
+	item := ks.newSlot(k, s, deadline)
+	ref, added := home.Add(item)
+	if !added {
+		old = db.replace(Entry{db, ref})
+		*ref.Slot() = item
+	}
+
+	ks.Books.AddData(shape.class, bytes*shape.weight-old.bytes)
+	if !old.live {
+		db.countCreated(k.pos, shape.class, shape.weight)
+	}
+	switch {
+	case ttl && !old.ttl:
+		db.expires.add(k.pos, shape.weight)
+	case old.ttl && !ttl:
+		db.expires.add(k.pos, -shape.weight)
+	}
+	if db.stamps {
+		ks.stampWritten(ref.Side(), old)
+	}
+	if o != nil {
+		ref.Side().Object = o.id
+	}
+	return Entry{db, ref}
+}
+
+func (db *DB) countCreated(pos slots.Pos, c books.Class, count int64) {
+	db.ks.Books.Stats.CreatedKeys += count
+	db.ks.Books.Classes[c].Keys += count
+	db.all.add(pos, count)
+}
+
+// AddAll is Set for a run of new keys with TTLs, with the books kept once for all of them. It
+// returns how many it took: it stops at a key that is not new, or where a table is to change size.
+func (db *DB) AddAll(keys []Key, s Shape, deadlines []clock.Millis) int {
+	ks, shape := db.ks, &db.ks.shapes[s]
+	if db.stamps || len(db.all.parts) > 1 || len(db.all.rehashing)+len(db.expires.rehashing) > 0 {
+		return 0
+	}
+	room := max(0, min(db.all.parts[0].Slack, db.expires.parts[0].Slack)/shape.weight)
+	n := 0
+	for _, k := range keys[:min(int64(len(keys)), room)] {
+		if deadlines[n] == clock.Never {
+			break
+		}
+		if db.plain.Len() > 0 {
+			if _, there := db.plain.Find(k.pos); there {
+				break
+			}
+		}
+		if _, added := db.volatile.Add(ks.newSlot(k, s, deadlines[n])); !added {
+			break
+		}
+		n++
+	}
+	if count := int64(n) * shape.weight; n > 0 {
+		ks.Books.AddData(shape.class, count*shape.bytes[1])
+		db.countCreated(0, shape.class, count)
+		db.expires.add(0, count)
+	}
+	return n
+}
+
+// replaced is what a write inherits from the live key that it overwrites.
+type replaced struct {
+	live, ttl bool
+	stamp     uint32
+	bytes     int64
+}
+
+// replace closes the books on a key whose slot is about to be reused.
+func (db *DB) replace(en Entry) replaced {
+	if en.Dead() {
+		db.release(en, books.ByWrite)
+		return replaced{}
+	}
+	old := replaced{live: true, ttl: en.HasTTL(), bytes: en.bytes() * en.shape().weight}
+	if db.stamps {
+		old.stamp = en.ref.Side().Stamp
+	}
+	if o := en.Object(); o != nil {
+		db.dropObject(o, books.Overwritten)
+	}
+	return old
+}

@@ -1,0 +1,108 @@
+package rdb
+
+import (
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+)
+
+// readList gives each element as a member that has only a value.
+func (r *reader) readList(code byte) {
+	const plainNode = 1
+	r.key.Type = Type(profile.List)
+	element := func(value profile.Text) {
+		r.member = Member{Name: r.member.Name[:0], Value: value, Deadline: engine.Never}
+		r.emit()
+	}
+	node := func(items layout) {
+		if r.blob = r.bytes(r.blob); !items(r.blob, func(text []byte, number int64) { element(itemText(text, number)) }) {
+			r.corrupt("a list's node is malformed")
+		}
+	}
+	if code == 10 {
+		node(ziplist)
+		return
+	}
+	for range r.counted {
+		if code == 1 || code == 18 && r.length() == plainNode {
+			element(r.text())
+		} else {
+			node(listpackIf(code == 18))
+		}
+	}
+}
+
+func itemText(text []byte, number int64) profile.Text {
+	if text == nil {
+		return integerText(number)
+	}
+	return textOf(text)
+}
+
+// readStream knows what each later type code added.
+func (r *reader) readStream(code byte) {
+	const idBytes = 16
+	k := &r.key
+	since := func(first byte, n int) int {
+		if code < first {
+			return 0
+		}
+		return n
+	}
+	skipIDs := func() {
+		for range r.counted {
+			r.take(idBytes)
+		}
+	}
+	k.Type = Type(profile.Stream)
+	for range r.counted {
+		r.text()
+		k.Nodes = append(k.Nodes, r.streamNode())
+	}
+	r.skipLengths(3 + since(19, 5))
+	for range r.counted {
+		k.Groups++
+		r.text()
+		r.skipLengths(2 + since(19, 1))
+		for range r.counted {
+			k.Pending++
+			r.take(idBytes + 8)
+			r.length()
+		}
+		for range r.counted {
+			k.Consumers++
+			r.text()
+			r.take(8 + since(21, 8))
+			skipIDs()
+		}
+		if code >= 27 {
+			skipIDs() // entries that were handed back
+		}
+	}
+	if code < 26 {
+		return
+	}
+	r.skipLengths(2)
+	for range r.counted { // idempotent producers
+		r.text()
+		for range r.counted {
+			r.text()
+			r.skipLengths(2)
+		}
+	}
+	r.skipLengths(2)
+}
+
+// streamNode reads a listpack whose first item is how many live entries it has.
+func (r *reader) streamNode() profile.Node {
+	r.blob = r.bytes(r.blob)
+	node, first := profile.Node{Bytes: int64(len(r.blob))}, true
+	whole := listpack(r.blob, func(_ []byte, number int64) {
+		if first {
+			node.Entries, first = number, false
+		}
+	})
+	if !whole || node.Entries < 0 || node.Entries > node.Bytes {
+		r.corrupt("a stream's node is malformed")
+	}
+	return node
+}

@@ -1,0 +1,166 @@
+package play
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/sim/traffic"
+)
+
+func (p *Player) prefetchMembers(ops []traffic.Op) {
+	var members *engine.Collection
+	var of engine.Key
+	for i := range ops {
+		if op := &ops[i]; op.Kind == traffic.MemberWrite || op.Kind == traffic.MemberRead {
+			if members == nil || p.keys[i] != of {
+				members, of = peek(&p.clients[op.Index], p.keys[i], engine.Entry.Collection), p.keys[i]
+			}
+			if members != nil {
+				members.Prefetch(p.Engine.NumberedMember(uint64(op.Arg)))
+			}
+		}
+	}
+	p.Engine.Fetch()
+}
+
+// peek returns a live key's value, or nil.
+func peek[V any](c *client, key engine.Key, value func(engine.Entry) *V) *V {
+	if en, ok := c.db.Peek(key); ok && !en.Dead() {
+		return value(en)
+	}
+	return nil
+}
+
+// A write is some members on their way to one key.
+type write struct {
+	key         engine.Key
+	number      uint64
+	label       engine.Label
+	deadline    engine.Millis // the key's, if it is new or renewed
+	renew       bool
+	first, last int64
+	from        engine.Millis // when the members' TTLs start
+}
+
+// open returns a value for writing, which is made if need be.
+func open[V any](c *client, w *write, value func(engine.Entry) *V, create func(engine.Key, engine.Label, engine.Millis) *V) *V {
+	en, ok := c.db.Lookup(w.key, engine.Write)
+	if !ok {
+		return create(w.key, w.label, w.deadline)
+	}
+	if w.renew {
+		en = en.SetDeadline(w.deadline)
+	}
+	return value(en)
+}
+
+// putMembers writes members first to last of key number n. Renewing sets a fresh key TTL.
+func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from engine.Millis, renew bool) {
+	w := write{key, n, engine.Label{Len: c.Key.Len(c.nameDigits(n))}, c.Deadline(from), renew, first, last, from}
+	most := cmp.Or(c.MaxMembers, math.MaxInt64)
+	switch c.Type {
+	case profile.SortedSet:
+		set := open(c, &w, engine.Entry.SortedSet, c.db.NewSortedSet)
+		for member := first; member <= last; member++ {
+			c.score(set, member, from)
+			set.Trim(most)
+		}
+		set.Done()
+	case profile.List:
+		list := open(c, &w, engine.Entry.List, c.db.NewList)
+		for member := first; member <= last; member++ {
+			list.Push(c.element(member))
+			list.Trim(most)
+		}
+		list.Done()
+	case profile.Stream:
+		stream := open(c, &w, engine.Entry.Stream, c.db.NewStream)
+		for member := first; member <= last; member++ {
+			stream.Add(profile.Text{Len: int64(len(traffic.StreamField))}, c.element(member))
+			stream.Trim(most)
+		}
+		stream.Done()
+	default:
+		c.putInCollection(&w)
+	}
+}
+
+// score gives a member a time as its score.
+func (c *client) score(set *engine.SortedSet, member int64, at engine.Millis) {
+	shape := c.memberShape(profile.SortedSet, member, profile.Text{Integer: true, Number: int64(at)})
+	set.Put(c.e.NumberedMember(uint64(member)), shape, float64(at))
+}
+
+func (c *client) putInCollection(w *write) {
+	members := open(c, w, engine.Entry.Collection, func(key engine.Key, label engine.Label, deadline engine.Millis) *engine.Collection {
+		return c.db.NewCollection(key, c.Type, label, deadline)
+	})
+	members.Reserve(w.last-w.first+1, c.SideIndex == 0 && c.HasMemberTTL())
+	var index *engine.SortedSet
+	for member := w.first; member <= w.last; member++ {
+		if member < w.last && (member-w.first)%prefetchOps == 0 && members.Len() > 10_000 {
+			for ahead := member; ahead <= min(w.last, member+prefetchOps-1); ahead++ {
+				members.Prefetch(c.e.NumberedMember(uint64(ahead)))
+			}
+			c.e.Fetch()
+		}
+		deadline := c.MemberDeadline(w.from)
+		if c.SideIndex > 0 && deadline != engine.Never {
+			if index == nil {
+				index = c.openSideIndex(*w)
+			}
+			c.score(index, member, deadline)
+			deadline = engine.Never
+		}
+		members.Put(c.e.NumberedMember(uint64(member)), c.memberShape(c.Type, member, c.valueText(c.ValueLen())), deadline)
+	}
+	if members.Done(); index != nil {
+		index.Done()
+	}
+}
+
+func (c *client) writeMember(key engine.Key, n uint64, member int64) {
+	if c.admitted() {
+		c.counts.MemberWrites += c.stride
+		c.putMembers(key, n, member, member, c.e.Now(), false)
+	}
+}
+
+func (c *client) readMember(key engine.Key, n uint64, member int64) {
+	c.e.MakeRoom()
+	c.counts.MemberReads += c.stride
+	id, found := c.e.NumberedMember(uint64(member)), false
+	if en, ok := c.db.Lookup(key, engine.Read); ok {
+		if c.Sliding {
+			en = en.SetDeadline(c.Deadline(c.e.Now()))
+		}
+		found = hasMember(en, id)
+	}
+	if c.SideIndex > 0 {
+		if en, ok := c.db.Lookup(c.sideKey(n), engine.Read); ok {
+			deadline, tracked := en.SortedSet().Score(id)
+			found = found && !(tracked && engine.Millis(deadline) < c.e.Now())
+		}
+	}
+	if found {
+		c.counts.MemberHits += c.stride
+	}
+}
+
+// hasMember is a read of one member. In a list or a stream that is the newest.
+func hasMember(en engine.Entry, id engine.MemberID) (found bool) {
+	switch v := en.Value().(type) {
+	case *engine.SortedSet:
+		_, found = v.Score(id)
+	case *engine.Collection:
+		before := v.Len()
+		if _, found = v.Lookup(id); v.Len() != before {
+			v.Done()
+		}
+	default:
+		found = true
+	}
+	return found
+}

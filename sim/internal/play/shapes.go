@@ -1,0 +1,87 @@
+package play
+
+import (
+	"math/bits"
+
+	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+)
+
+// A shapeCache remembers the shapes of recent writes by the lengths that decide them.
+type shapeCache [512]struct {
+	lengths uint64
+	shape   uint32
+}
+
+func (cache *shapeCache) get(lengths uint64, compute func() uint32) uint32 {
+	entry := &cache[lengths*0x9e3779b97f4a7c15>>55]
+	if entry.lengths != lengths {
+		entry.lengths, entry.shape = lengths, compute()
+	}
+	return entry.shape
+}
+
+func (c *client) nameDigits(n uint64) int { return model.Digits(n * uint64(c.stride)) }
+
+func (c *client) valueText(length int64) profile.Text {
+	if c.IntegerValue != nil {
+		return profile.Text{Len: length, Integer: true, Number: *c.IntegerValue}
+	}
+	return profile.Text{Len: length}
+}
+
+// A shapeRange is the shape of keys from to from+count-1, where values all have one size.
+type shapeRange struct {
+	from, count uint64
+	shape       engine.Shape
+}
+
+func (c *client) stringShape(n uint64) engine.Shape {
+	if n-c.last.from < c.last.count {
+		return c.last.shape
+	}
+	return c.findStringShape(n)
+}
+
+func (c *client) findStringShape(n uint64) engine.Shape {
+	digits, length := c.nameDigits(n), c.ValueLen()
+	shape := engine.Shape(c.shapes.get(uint64(length)<<8|uint64(digits), func() uint32 {
+		return uint32(c.e.StringShape(c.class, c.Key.Len(digits), c.valueText(length)))
+	}))
+	// Where numbers only rise, the next few will have as many digits.
+	if c.FixedValue() && c.Keys == 0 && c.nameDigits(n+1024) == digits {
+		c.last = shapeRange{n, 1024, shape}
+	}
+	return shape
+}
+
+// sizedShape returns the shape of a string key that holds text.
+func (c *client) sizedShape(nameLen, valueLen int64) engine.Shape {
+	return engine.Shape(c.shapes.get(uint64(valueLen)<<32|uint64(nameLen)|1<<31, func() uint32 {
+		return uint32(c.e.StringShape(c.class, nameLen, profile.Text{Len: valueLen}))
+	}))
+}
+
+func (c *client) memberShape(kind profile.Kind, member int64, value profile.Text) engine.MemberShape {
+	digits := model.Digits(uint64(member))
+	lengths := uint64(value.Len)<<24 | uint64(kind)<<16 | uint64(bits.Len64(uint64(member)))<<8 | uint64(digits)
+	if member <= 12 {
+		lengths |= 1 << 20 // a ziplist has a shorter form for these
+	}
+	return engine.MemberShape(c.shapes.get(lengths, func() uint32 {
+		return uint32(c.e.MemberShape(kind, c.memberName(member), value))
+	}))
+}
+
+func (c *client) memberName(member int64) profile.Text {
+	return profile.Text{Len: c.Member.Len(model.Digits(uint64(member))), Integer: c.Member.Integer(), Number: member}
+}
+
+// element describes a new member of a list or a stream.
+func (c *client) element(member int64) profile.Text {
+	if c.NamedElements {
+		return c.memberName(member)
+	}
+	return c.valueText(c.ValueLen())
+}

@@ -1,0 +1,310 @@
+package scale
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
+)
+
+// What things cost the simulator itself, in requests and in bytes. These only steer planning.
+const (
+	workPerTick       = 0.7
+	workPerRound      = 1.5
+	workPerCollection = 3
+	WorkPerRow        = 2
+	workPerCommand    = 10
+
+	bytesPerKey        = 44
+	bytesPerStamp      = 22
+	bytesPerCollection = 1300
+	bytesPerMember     = 80
+	bytesPerName       = 200
+
+	maxWarmup = 60 * model.Day
+)
+
+// estimates is the size of a scenario, roughly and without running it.
+type estimates struct {
+	scenario     *model.Scenario
+	workloads    []workloadEstimate
+	dbs          []*dbEstimate
+	warmup       time.Duration
+	minHz, maxHz float64
+}
+
+type workloadEstimate struct {
+	work, bytes float64
+	keys        float64 // stored at the peak
+	written     float64 // keys, over the run
+	swept       float64 // keys that the active cycle samples
+	lapsing     float64 // of those, how many reach their deadline a second, at most
+	whole       bool    // it cannot be sampled
+}
+
+type dbEstimate struct {
+	number    int
+	workloads []int
+	keys      float64
+	sweep     float64 // seconds for the active cycle to get round
+	tickWork  float64
+	scanWork  float64
+}
+
+func estimate(s *model.Scenario) *estimates {
+	e := &estimates{scenario: s, workloads: make([]workloadEstimate, len(s.Workloads)), minHz: math.Inf(1)}
+	for _, phase := range s.Phases() {
+		e.minHz, e.maxHz = min(e.minHz, float64(phase.Config.Hz)), max(e.maxHz, float64(phase.Config.Hz))
+	}
+	for i := range s.Workloads {
+		db := e.db(s.Workloads[i].DB)
+		db.workloads = append(db.workloads, i)
+	}
+	e.measure()
+	if s.SteadyStart {
+		e.warmup = e.settlingTime()
+		e.measure()
+	}
+	for _, scan := range s.Scans {
+		db := e.db(scan.DB)
+		seconds := (min(scan.Stop, s.Duration) - min(scan.Start, s.Duration) + e.warmup).Seconds()
+		db.scanWork += seconds * scan.Calls * (1 + min(float64(scan.Count), db.keys)/15)
+	}
+	return e
+}
+
+func (e *estimates) db(number int) *dbEstimate {
+	i := slices.IndexFunc(e.dbs, func(db *dbEstimate) bool { return db.number == number })
+	if i < 0 {
+		i, e.dbs = len(e.dbs), append(e.dbs, &dbEstimate{number: number})
+	}
+	return e.dbs[i]
+}
+
+func (e *estimates) measure() {
+	s := e.scenario
+	for i := range e.workloads {
+		if replay := s.Workloads[i].Replay; replay != nil {
+			e.workloads[i] = measureReplay(replay)
+		} else {
+			e.workloads[i] = e.measureWorkload(i)
+		}
+	}
+	for _, db := range e.dbs {
+		var swept, lapsing float64
+		db.keys = 0
+		for _, i := range db.workloads {
+			swept += e.workloads[i].swept
+			lapsing += e.workloads[i].lapsing
+			db.keys += e.workloads[i].keys
+		}
+		// The cursor goes at one round a tick, or faster to keep a third of what it meets dead,
+		// but no faster than a quarter of a core allows.
+		perRound := float64(15 + 5*s.Config.Effort)
+		fastest := 0.25 / s.Profile.Costs.Expire.At(int64(min(swept, 1e15))).Seconds()
+		db.sweep = swept / min(max(perRound*e.maxHz, 3*lapsing), max(fastest, perRound*e.maxHz))
+		db.tickWork = min(swept, perRound) / 20 * workPerRound
+		if s.Profile.Cycle.Choice != profile.ScanOrder {
+			db.tickWork *= 5
+		}
+		dead := swept / 2
+		if s.Profile.Cycle.Choice == profile.RandomDraws {
+			dead = swept
+		}
+		dead += max(0, lapsing-fastest) * s.Duration.Seconds()
+		for _, i := range db.workloads {
+			if w := &e.workloads[i]; w.lapsing > 0 {
+				w.bytes *= max(1, min(w.keys+dead*w.lapsing/lapsing, w.written)/w.keys)
+			}
+		}
+	}
+	e.capAtMaxMemory()
+}
+
+func (e *estimates) capAtMaxMemory() {
+	limit := int64(0)
+	for _, phase := range e.scenario.Phases() {
+		if phase.Config.MaxMemoryBytes == 0 {
+			return
+		}
+		limit = max(limit, phase.Config.MaxMemoryBytes)
+	}
+	for i := range e.workloads {
+		if w := &e.scenario.Workloads[i]; w.Type == profile.String && w.Replay == nil {
+			most := float64(limit) / (40 + dist.Mean(w.Value))
+			e.workloads[i].bytes = min(e.workloads[i].bytes, most*(bytesPerKey+bytesPerStamp))
+		}
+	}
+}
+
+func (e *estimates) measureWorkload(i int) workloadEstimate {
+	s := e.scenario
+	var out workloadEstimate
+	first := &s.Workloads[i]
+	loaded := float64(first.Preload + first.AtStart.Dead)
+	for _, event := range s.Timeline {
+		for _, load := range event.Loads {
+			if load.Workload == i {
+				loaded += float64(load.Keys)
+			}
+		}
+	}
+	horizon := (s.Duration + e.warmup).Seconds() * 1000
+	if s.SteadyStart {
+		horizon = float64(model.MaxTTL.Milliseconds())
+	}
+
+	var writes, alive, members, withTTL, eachWrite float64
+	for _, phase := range s.Phases() {
+		w := &phase.Workloads[i]
+		if phase.From == 0 {
+			phase.From = -e.warmup
+		}
+		seconds, peak := w.Pace.Over(phase.From, phase.To)
+		rate := w.Writes
+		if w.Fill {
+			rate += w.Reads
+		}
+		eachWrite = 1
+		if w.Type != profile.String {
+			eachWrite = workPerCollection + 2*float64(w.Members)
+		}
+		life := min(dist.MeanUpTo(w.TTL, horizon), longestOr(w.MemberTTL, horizon)) + float64((w.Jitter + w.Align).Milliseconds())
+		writes += rate * seconds
+		alive = max(alive, rate*peak*life/1000)
+		out.work += seconds * (w.Writes*eachWrite + w.Reads + w.Deletes + 3*(w.MemberWrites+w.MemberReads))
+		if w.Fill && eachWrite > 1 {
+			out.work += min(w.Reads*seconds, max(float64(w.Keys), loaded)*(1+seconds*1000/life)) * eachWrite
+		}
+		members = max(members, w.MemberWrites*min(seconds, peak*dist.MeanUpTo(w.MemberTTL, horizon)/1000))
+		share, mean, _ := dist.Finite(w.TTL)
+		if s.Profile.Members.Sampled && w.HasMemberTTL() && w.SideIndex == 0 {
+			share, out.lapsing = 1, max(out.lapsing, peak*(w.MemberWrites+rate*float64(w.Members)))
+		}
+		withTTL = max(withTTL, share)
+		if share > 0 && mean < horizon {
+			lapsing := rate * peak * share
+			if w.Keys > 0 && mean > 0 {
+				lapsing = min(lapsing, float64(w.Keys)*1000/mean)
+			}
+			out.lapsing = max(out.lapsing, lapsing, loaded*share*1000/max(mean, 1)*spread(w.TTL))
+		}
+	}
+	if s.SteadyStart {
+		writes += alive
+	}
+	out.keys, out.written = loaded+min(alive, writes), loaded+writes
+	if first.Keys > 0 {
+		out.written = min(out.written, max(loaded, float64(first.Keys)))
+		if out.keys = min(out.keys, out.written); first.MemberWrites > 0 {
+			out.keys = max(loaded, float64(first.Keys))
+		}
+	}
+	if first.AtStart.TTL != nil || first.AtStart.Dead > 0 {
+		withTTL = 1
+	}
+	out.swept = out.keys * withTTL
+	out.work += loaded * eachWrite
+	if s.SteadyStart {
+		out.work += max(min(alive, out.keys), float64(first.Keys))
+	}
+
+	out.bytes = out.keys * bytesPerKey
+	if s.Config.Policy.Stamped() || s.HasMembers() {
+		out.bytes += out.keys * bytesPerStamp
+	}
+	if first.Type != profile.String {
+		held := out.keys*bytesPerCollection + (out.keys*float64(first.Members)+members)*bytesPerMember
+		if first.SideIndex > 0 {
+			held *= 3
+			out.work = 2*out.work + max(out.keys, out.written/2)*float64(s.Duration+e.warmup)/float64(first.SideIndex)
+		}
+		out.bytes += held
+	}
+	return out
+}
+
+func measureReplay(r *model.Replay) (out workloadEstimate) {
+	each := float64(bytesPerKey + bytesPerStamp)
+	if out.whole = r.Commands(); out.whole { // one command may name several keys
+		each += bytesPerName
+	}
+	if t := r.Trace; t != nil {
+		seconds := max(1, (r.To - r.From).Seconds())
+		out.keys, out.written, out.lapsing = min(t.Keys, 2*t.TTLSeconds/seconds), t.Keys, float64(t.TimedWrites)/seconds
+		if out.work = WorkPerRow * float64(t.Requests); t.Commands {
+			out.work = workPerCommand * float64(t.Requests)
+			out.bytes = float64(t.CommandBytes) * out.keys / float64(t.Requests)
+		}
+	}
+	if d := r.Dump; d != nil {
+		out.keys, out.written = out.keys+float64(d.Keys), out.written+float64(d.Keys)
+		out.work += WorkPerRow * float64(d.Keys+d.Members)
+		out.bytes += float64(d.Collections*bytesPerCollection + d.Members*(bytesPerMember+bytesPerName/2))
+	}
+	out.keys = max(out.keys, 1)
+	out.swept, out.bytes = out.keys, out.bytes+out.keys*each
+	return out
+}
+
+// longestOr returns the longest value of d, or limit if that is less.
+func longestOr(d dist.Dist, limit float64) float64 {
+	if share, _, largest := dist.Finite(d); share > 1-1e-9 {
+		return min(largest, limit)
+	}
+	return limit
+}
+
+// spread says how much faster than over their mean TTL a batch of keys lapses.
+func spread(ttl dist.Dist) float64 {
+	if _, fixed := ttl.(dist.Fixed); fixed {
+		return 1000
+	}
+	return 1
+}
+
+// settlingTime returns how long traffic must run before dead keys are at their steady level.
+func (e *estimates) settlingTime() time.Duration {
+	s := e.scenario
+	seconds := 10.0
+	for _, db := range e.dbs {
+		if slices.ContainsFunc(db.workloads, func(i int) bool { return s.Workloads[i].Requests() > 0 && e.workloads[i].swept > 0 }) {
+			sweeps := 4.0
+			if s.Profile.Cycle.Choice == profile.RandomDraws {
+				sweeps = 12
+			}
+			seconds = max(seconds, sweeps*db.sweep)
+		}
+	}
+	history, inflow := 0.0, 0.0
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		if w.Pace.Start > 0 {
+			continue
+		}
+		_, _, longest := dist.Finite(w.TTL)
+		if w.Type != profile.String {
+			_, _, longestMember := dist.Finite(w.MemberTTL)
+			history = max(history, max(longest, longestMember)/1000+(w.Jitter+w.Align).Seconds())
+		}
+		if inflow += w.Writes * (60 + dist.Mean(w.Value)); w.Fill {
+			inflow += w.Reads / 5 * (60 + dist.Mean(w.Value))
+		}
+	}
+	if s.Config.MaxMemoryBytes > 0 && inflow > 0 {
+		// Eviction needs about two turnovers of memory to sort the keys.
+		seconds = max(seconds, min(2*float64(s.Config.MaxMemoryBytes)/inflow, s.Duration.Seconds()))
+	}
+	return time.Duration(min(math.Ceil(seconds+history), maxWarmup.Seconds())) * time.Second
+}
+
+// BytesPerKey returns the memory that the simulator needs for each of a workload's keys.
+func BytesPerKey(w *model.Workload) float64 {
+	if w.Type == profile.String {
+		return bytesPerKey
+	}
+	return bytesPerCollection + float64(w.Members)*bytesPerMember
+}

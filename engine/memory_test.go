@@ -4,55 +4,16 @@ import (
 	"encoding/csv"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
-	"github.com/ttlsim/ttlsim/engine/config"
+	"github.com/ttlsim/ttlsim/engine/internal/enginetest"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/sim/simtest"
 )
-
-const start = 20_000 * 24 * time.Hour
-
-// A testServer is an engine with one class, for database 0.
-type testServer struct {
-	*engine.Engine
-	db     *engine.DB
-	class  engine.Class
-	rounds []engine.Round
-	quiet  bool // keep no rounds
-}
-
-func newServer(name string, settings ...string) *testServer {
-	p, _, err := profile.Find(name)
-	if err != nil {
-		panic(err)
-	}
-	s, c := &testServer{}, config.Default(&p)
-	for _, line := range settings {
-		name, value, _ := strings.Cut(line, " ")
-		if setting, _ := config.Find(name); setting.Set(&c, value) != nil {
-			panic(line)
-		}
-	}
-	s.Engine = engine.New(engine.Options{
-		Profile: p, Config: c, Rand: rand.New(rand.NewPCG(1, 1)), Start: start,
-		OnRound: func(r engine.Round) {
-			if !s.quiet {
-				s.rounds = append(s.rounds, r)
-			}
-		},
-	})
-	s.db, s.class = s.DB(0), s.AddClass(false)
-	return s
-}
-
-func (s *testServer) wait(d time.Duration) { s.AdvanceTo(s.Time() + d) }
 
 type row map[string]string
 
@@ -79,7 +40,7 @@ func readRows(t *testing.T, path string) []row {
 
 func TestStringsTakeTheMemoryRecorded(t *testing.T) {
 	for _, r := range readRows(t, "testdata/memory-strings.csv") {
-		s, length := newServer(r["server"]), int(r.number("value_len"))
+		s, length := enginetest.New(r["server"]), int(r.number("value_len"))
 		value, deadline, empty := strings.Repeat("x", length), engine.Never, s.Memory().Used
 		if r["value_kind"] == "int" {
 			value = "1" + strings.Repeat("0", length-1)
@@ -88,13 +49,13 @@ func TestStringsTakeTheMemoryRecorded(t *testing.T) {
 			deadline = s.Now() + 86_400_000
 		}
 		name := strings.Repeat("k", int(r.number("key_len")))
-		shape := s.StringShape(s.class, int64(len(name)), profile.TextOf(value))
+		shape := s.StringShape(s.Class, int64(len(name)), profile.TextOf(value))
 		for n := range uint64(r.number("keys")) - 1 {
-			s.db.Set(s.Numbered(s.class, n), shape, deadline)
+			s.DB0.Set(s.Numbered(s.Class, n), shape, deadline)
 		}
-		s.db.SetString(s.Named(s.class, name), name, value, 0, deadline)
+		s.DB0.SetString(s.Named(s.Class, name), name, value, 0, deadline)
 		s.Settle()
-		en, _ := s.db.Peek(s.Named(s.class, name))
+		en, _ := s.DB0.Peek(s.Named(s.Class, name))
 		if used := s.Memory().Used - empty; !simtest.Near(float64(used), r.number("used_memory_delta"), 0.01) || float64(en.MemoryUsage()) != r.number("memory_usage") {
 			t.Errorf("%v: used_memory grew by %d, and MEMORY USAGE is %d", r, used, en.MemoryUsage())
 		}
@@ -104,7 +65,7 @@ func TestStringsTakeTheMemoryRecorded(t *testing.T) {
 func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 	const keys = 50
 	for _, r := range readRows(t, "testdata/memory-collections.csv") {
-		s, length := newServer(r["server"]), int(r.number("member_len"))
+		s, length := enginetest.New(r["server"]), int(r.number("member_len"))
 		kind := map[string]profile.Kind{"hash": profile.Hash, "set": profile.Set, "zset": profile.SortedSet}[r["type"]]
 		names := make([]string, int(r.number("members")))
 		for i := range names {
@@ -116,7 +77,7 @@ func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 		for key := range uint64(keys) {
 			// The recording read every member, to finish rehashing.
 			if kind == profile.SortedSet {
-				z := s.db.NewSortedSet(s.Numbered(s.class, key), engine.Label{Len: 8}, engine.Never)
+				z := s.DB0.NewSortedSet(s.Numbered(s.Class, key), engine.Label{Len: 8}, engine.Never)
 				for i, name := range names {
 					z.PutNamed(name, float64(i))
 				}
@@ -126,7 +87,7 @@ func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 				z.Done()
 				continue
 			}
-			c := s.db.NewCollection(s.Numbered(s.class, key), kind, engine.Label{Len: 8}, engine.Never)
+			c := s.DB0.NewCollection(s.Numbered(s.Class, key), kind, engine.Label{Len: 8}, engine.Never)
 			for _, name := range names {
 				c.PutNamed(engine.MemberText{Name: name, Value: "xxxxxxxx"}, engine.Never)
 			}
@@ -138,14 +99,19 @@ func TestCollectionsTakeTheMemoryRecorded(t *testing.T) {
 			c.Done()
 		}
 		s.Settle()
-		tolerance := 0.03
-		if s.Profile().Product == "valkey" {
-			tolerance = 0.06
-		}
-		en, _ := s.db.Peek(s.Numbered(s.class, 0))
+		tolerance := sizeTolerance(s.Profile())
+		en, _ := s.DB0.Peek(s.Numbered(s.Class, 0))
 		used := float64(s.Memory().Used-empty) / keys
 		if !simtest.Near(used, r.number("used_memory_delta_per_key"), tolerance) || !simtest.Near(float64(en.MemoryUsage()), r.number("memory_usage"), tolerance) || en.Encoding() != r["encoding"] {
 			t.Errorf("%v: a %s takes %.1f, and MEMORY USAGE is %d", r, en.Encoding(), used, en.MemoryUsage())
 		}
 	}
+}
+
+// sizeTolerance is wider for Valkey, whose seven-slot buckets overflow by chance.
+func sizeTolerance(p *profile.Profile) float64 {
+	if p.Tables.Bucket == profile.SevenSlots {
+		return 0.06
+	}
+	return 0.03
 }

@@ -138,22 +138,16 @@ func (s *Scenario) readConfig(e entry) {
 }
 
 func (s *Scenario) readCosts(e entry) {
-	costs := &s.Profile.Costs
-	one := func(cost *time.Duration) func(entry) {
-		return func(e entry) { *cost = e.duration(0, time.Second) }
-	}
-	atAnySize := func(cost *profile.Scaling) func(entry) {
-		return func(e entry) {
-			d := e.duration(1, time.Second)
-			*cost = profile.Scaling{d, d, d}
+	fields := readers{}
+	for name, figures := range s.Profile.Costs.Named() {
+		fields[name] = func(e entry) {
+			least := time.Duration(min(len(figures)-1, 1)) // work on keys must move the clock
+			for _, figure := range figures {
+				*figure = e.duration(least, time.Second)
+			}
 		}
 	}
-	e.read(readers{
-		"expire": atAnySize(&costs.Expire), "examine": atAnySize(&costs.Examine), "expire-field": atAnySize(&costs.ExpireField),
-		"rehash-key": atAnySize(&costs.RehashKey), "empty-bucket": one(&costs.EmptyBucket),
-		"free-member": one(&costs.FreeMember), "expire-member": one(&costs.ExpireMember), "rescan-bucket": one(&costs.RescanBucket),
-		"cycle": one(&costs.Cycle), "wakeup": one(&costs.Wakeup),
-	})
+	e.read(fields)
 }
 
 func (s *Scenario) readDB(e entry) int {

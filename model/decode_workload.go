@@ -14,7 +14,6 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model/dist"
-	"github.com/ttlsim/ttlsim/model/internal/yamldoc"
 )
 
 const (
@@ -55,10 +54,11 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 		"growth": w.Pace.readGrowth,
 		"bursts": w.Pace.readBursts,
 
-		"members":       func(e entry) { w.Members = e.count(0, maxMembers) },
-		"member":        func(e entry) { w.Member = e.pattern() },
+		"members":       w.readMembers,
+		"member":        w.readMember,
 		"member-ttl":    func(e entry) { w.MemberTTL = e.ttl() },
 		"member-pool":   func(e entry) { w.MemberPool = e.count(1, maxMembers) },
+		"score":         w.readScore,
 		"max-members":   func(e entry) { w.MaxMembers = e.count(1, maxMembers) },
 		"member-writes": func(e entry) { w.MemberWrites = e.rate() },
 		"member-reads":  func(e entry) { w.MemberReads = e.rate() },
@@ -88,7 +88,6 @@ func (s *Scenario) readWorkload(e entry) {
 	if n := e.Get("at-start"); n != nil && e.d.err == nil {
 		s.readAtStart(e.child("at-start", n), &w)
 	}
-	w.NamedElements = w.Value == nil && !w.Type.Keyed() && w.Type != profile.String
 	if w.Value == nil {
 		w.Value = dist.Fixed(0)
 	}
@@ -167,36 +166,6 @@ func (s *Scenario) readAtStart(e entry, w *Workload) {
 	}
 }
 
-func (s *Scenario) checkMembers(e entry, w *Workload) {
-	if w.Type == profile.String {
-		for _, f := range e.Fields {
-			if name := yamldoc.Plain(f.Name); strings.Contains(name, "member") || name == "side-index" {
-				e.failField(name, "strings have no members; add a type: hash, set, zset, list or stream")
-			}
-		}
-		return
-	}
-	switch {
-	case w.Value != nil && (w.Type == profile.Set || w.Type == profile.SortedSet):
-		e.failField("value", `%s members have no value; give their size with "member"`, w.Type)
-	case w.Value != nil && w.Type == profile.List && e.Get("member") != nil:
-		e.failField("member", `a list's elements have no names; give their size with "value" alone`)
-	case w.HasMemberTTL() && w.Type != profile.Hash && w.Type != profile.Set:
-		e.failField("member-ttl", `no server has TTLs on the members of a %s; use "ttl" for the key, or "max-members"`, w.Type)
-	case w.MaxMembers > 0 && (w.Type == profile.Hash || w.Type == profile.Set):
-		e.failField("max-members", `a %s has no oldest member to drop; "member-pool" bounds its length`, w.Type)
-	case w.MemberPool > 0 && !w.Type.Keyed():
-		e.failField("member-pool", `every write to a %s adds a member; "max-members" bounds its length`, w.Type)
-	case w.Members == 0 && (w.Preload > 0 || w.Writes > 0 || w.Fill):
-		e.fail(`add "members", the number written to each new %s`, w.Type)
-	case w.SideIndex == 0 && w.HasMemberTTL() && !s.Profile.Members.Expire(w.Type):
-		able := slices.DeleteFunc(profile.All(), func(p profile.Profile) bool { return !p.Members.Expire(w.Type) })
-		e.failField("member-ttl", "%s has no TTLs on %s members; use server %s, or add side-index: {cleanup: 1s}", s.Profile.Name, w.Type, able[0].Name)
-	case w.SideIndex > 0 && !w.HasMemberTTL():
-		e.failField("side-index", `add "member-ttl", the deadlines that it tracks`)
-	}
-}
-
 func (e entry) pattern() Pattern {
 	if e.Kind == yaml.MappingNode && len(e.Fields) == 1 && e.Fields[0].Name == "n" || strings.EqualFold(e.Text, "integer") {
 		return patternOf("{n}") // unquoted, YAML takes {n} for a mapping
@@ -228,37 +197,5 @@ func (w *Workload) readAlign(e entry) {
 	var ok bool
 	if w.Align, ok = named[strings.ToLower(e.scalar())]; !ok {
 		w.Align = e.instant(time.Millisecond)
-	}
-}
-
-func (p *Pace) readDaily(e entry, timeOfDay time.Duration) {
-	e.read(readers{
-		"swing": func(e entry) { p.DailySwing = e.share(0, 1) },
-		"peak":  func(e entry) { p.DailyPeak = e.timeOfDay() - timeOfDay },
-	}, "swing", "peak")
-}
-
-func (p *Pace) readGrowth(e entry) {
-	by, every := 0.0, Day
-	e.read(readers{
-		"by":    func(e entry) { by = e.share(-0.99, 100) },
-		"every": func(e entry) { every = e.duration(time.Minute, MaxDuration) },
-	}, "by", "every")
-	p.Growth = math.Log1p(by) * float64(Day) / float64(every)
-}
-
-func (p *Pace) readBursts(e entry) {
-	for _, item := range e.list(maxEntries) {
-		var b Burst
-		item.read(readers{
-			"at":     func(e entry) { b.At = e.instant(0) },
-			"for":    func(e entry) { b.Length = e.instant(time.Millisecond) },
-			"every":  func(e entry) { b.Every = e.instant(time.Second) },
-			"factor": func(e entry) { b.Factor = e.number(1e6) },
-		}, "at", "for", "factor")
-		if b.Every > 0 && b.Every <= b.Length {
-			item.failField("every", `this must be longer than "for"`)
-		}
-		p.Bursts = append(p.Bursts, b)
 	}
 }

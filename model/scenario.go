@@ -65,7 +65,10 @@ type Workload struct {
 	AtStart                AtStart
 	Replay                 *Replay // instead of generated traffic
 
-	Members                   int64
+	Members                   int64     // written with each key; their mean, if it varies
+	Lengths                   dist.Dist // how it varies; nil if it does not
+	MemberSizes               dist.Dist // bytes in a member's name, in place of Member; nil if that is a pattern
+	Score                     *float64  // a typical one; nil for the time of the write
 	Member                    Pattern
 	MemberTTL                 dist.Dist
 	MemberPool                int64

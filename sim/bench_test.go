@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/ttlsim/ttlsim/model/modeltest"
 	"github.com/ttlsim/ttlsim/sim"
 )
 
@@ -13,7 +14,7 @@ func BenchmarkScenario(b *testing.B) {
 	if err != nil {
 		b.Skip("set TTLSIM_SCENARIO to a scenario file")
 	}
-	s := scenario(b, string(text))
+	s := modeltest.Scenario(b, string(text))
 	for b.Loop() {
 		simulate(b, s, sim.Options{})
 	}

@@ -2,13 +2,15 @@ package sim_test
 
 import (
 	"flag"
+	"strings"
 	"testing"
 
+	"github.com/ttlsim/ttlsim/model/modeltest"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
-var large = flag.Bool("large", false, "run the checks that take minutes")
+var large = flag.Bool("large", false, "with -tags long, run every case of scale, which takes minutes")
 
 // TestScaledRunsAgreeWithFullOnes holds the scale law to 3% on scenarios of 5M keys or more.
 // The scale is the one that auto would choose if it had to.
@@ -30,10 +32,12 @@ func TestScaledRunsAgreeWithFullOnes(t *testing.T) {
 		{"SCAN sweeper", `{duration: 1h, scans: [{calls: 10, count: 1000}], workloads: [{name: s, preload: 5m, value: 50, ttl: 1d}, {name: otp, writes: 2000, value: 500, ttl: 30s}]}`},
 	} {
 		t.Run(c[0], func(t *testing.T) {
-			if i > 1 && !*large {
+			// CI runs the first, and those that are bound by CPU.
+			if simtest.Long(t); i > 0 && !strings.HasPrefix(c[0], "CPU-bound") && !*large {
 				t.Skip("pass -large")
 			}
-			s := scenario(t, c[1])
+			t.Parallel()
+			s := modeltest.Scenario(t, c[1])
 			full := simulate(t, s, sim.Options{Seed: 1, Scale: 1})
 			scaled := simulate(t, s, sim.Options{Seed: 1, FullWork: 3e6})
 			a, b := scaled.Summary.Mean, full.Summary.Mean
@@ -52,7 +56,7 @@ func TestScaledRunsAgreeWithFullOnes(t *testing.T) {
 }
 
 func TestAHundredBigKeysAmongABillionStillShow(t *testing.T) {
-	r := simulate(t, scenario(t, "needle", "bg.preload=1b", "bg.ttl=30d", "duration=1d", "sample=1h"), sim.Options{Seed: 1})
+	r := simulate(t, modeltest.Scenario(t, "needle", "bg.preload=1b", "bg.ttl=30d", "duration=1d", "sample=1h"), sim.Options{Seed: 1})
 	// One day sweeps 1.8% of the table.
 	if big := r.Summary.Mean.End.Workloads[1]; r.Plan.Scale == 1 || big.DeadKeys < 92 || big.DeadKeys > 100 || r.Summary.Mean.End.LiveKeys != 1e9 {
 		t.Errorf("at scale %d: %+v", r.Plan.Scale, r.Summary.Mean.End)

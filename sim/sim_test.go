@@ -13,29 +13,10 @@ import (
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/examples"
+	"github.com/ttlsim/ttlsim/model/modeltest"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/simtest"
 )
-
-// scenario reads an example's name or a scenario's text.
-func scenario(t testing.TB, text string, set ...string) *model.Scenario {
-	t.Helper()
-	if example, ok := examples.Find(text); ok {
-		text = example.Text
-	}
-	doc, err := model.Read("test", strings.NewReader(text))
-	if err == nil {
-		doc, err = doc.With("", set...)
-	}
-	var s *model.Scenario
-	if err == nil {
-		s, err = doc.Scenario()
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
 
 func simulate(t testing.TB, s *model.Scenario, o sim.Options) *sim.Result {
 	t.Helper()
@@ -47,7 +28,7 @@ func simulate(t testing.TB, s *model.Scenario, o sim.Options) *sim.Result {
 }
 
 func TestFifteenOfAHundredIsOneDrawAroundTwelve(t *testing.T) {
-	r := simulate(t, scenario(t, "needle", "duration=60s"), sim.Options{Seed: 1, Runs: 200})
+	r := simulate(t, modeltest.Scenario(t, "needle", "duration=60s"), sim.Options{Seed: 1, Runs: 200})
 	// One run's standard deviation is 3.2, so the mean's is 0.23.
 	if mean, low, high := r.Summary.Mean.End.ExpiredKeys, r.Summary.P05.End.ExpiredKeys, r.Summary.P95.End.ExpiredKeys; math.Abs(mean-12) > 0.8 || low > 15 || high < 15 {
 		t.Errorf("%g keys (%g to %g) were reclaimed", mean, low, high)
@@ -61,7 +42,7 @@ func TestOnlySamplingLeavesKeysAfterTenMinutes(t *testing.T) {
 	for _, server := range profile.Names() {
 		want := map[string]float64{"redis-5.0": 34}[server]
 		// The standard error on Redis 5 is 4.7 / sqrt(30).
-		r := simulate(t, scenario(t, "needle", "server="+server), sim.Options{Seed: 1, Runs: 30})
+		r := simulate(t, modeltest.Scenario(t, "needle", "server="+server), sim.Options{Seed: 1, Runs: 30})
 		if got := r.Summary.Mean.End.DeadKeys; !simtest.Near(got, want, 0.08) {
 			t.Errorf("%s holds %g dead keys, want %g", server, got, want)
 		}
@@ -71,7 +52,7 @@ func TestOnlySamplingLeavesKeysAfterTenMinutes(t *testing.T) {
 func TestCoresDoNotChangeAResult(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for _, runs := range []int{1, 3} {
-		s := scenario(t, "cache", "item.reads=10000")
+		s := modeltest.Scenario(t, "cache", "item.reads=10000")
 		runtime.GOMAXPROCS(1)
 		one := simulate(t, s, sim.Options{Seed: 5, Runs: runs})
 		runtime.GOMAXPROCS(2)
@@ -82,7 +63,7 @@ func TestCoresDoNotChangeAResult(t *testing.T) {
 }
 
 func TestAPeakBetweenSamplesIsSeen(t *testing.T) {
-	r := simulate(t, scenario(t, `
+	r := simulate(t, modeltest.Scenario(t, `
 duration: 1m
 sample: 1m
 workloads: [{name: batch, value: 1kb, ttl: 2s}]
@@ -99,8 +80,8 @@ func TestASteadyStartIsWhereALongRunEnds(t *testing.T) {
 		"sliding":     `workloads: [{name: a, keys: 200k, writes: 500, reads: 1000, deletes: 200, sliding: true, value: 100, ttl: 60s}]`,
 		"collections": `workloads: [{name: a, type: hash, writes: 300, members: 5, value: 10, member-ttl: {uniform: [5s, 60s]}}]`,
 	} {
-		long := simulate(t, scenario(t, text, "duration=15m"), sim.Options{Runs: 6}).Summary.Mean.End
-		steady := simulate(t, scenario(t, text, "duration=1s", "steady-start=yes"), sim.Options{Runs: 6}).Samples.Mean[0]
+		long := simulate(t, modeltest.Scenario(t, text, "duration=15m"), sim.Options{Runs: 6}).Summary.Mean.End
+		steady := simulate(t, modeltest.Scenario(t, text, "duration=1s", "steady-start=yes"), sim.Options{Runs: 6}).Samples.Mean[0]
 		// Dead keys swing by about a tenth from moment to moment.
 		if !simtest.Near(steady.LiveBytes, long.LiveBytes, 0.03) || !simtest.Near(steady.DeadKeys, long.DeadKeys, 0.15) || steady.ExpiredKeys != 0 {
 			t.Errorf("%s: starts with %g live bytes and %g dead keys; a long run ends with %g and %g", name, steady.LiveBytes, steady.DeadKeys, long.LiveBytes, long.DeadKeys)
@@ -137,7 +118,7 @@ func TestWorkloadShapes(t *testing.T) {
 			}, 9 + 1},
 	} {
 		// Each count is Poisson and above 50,000, so 2% is over four standard deviations.
-		if got := c.got(simulate(t, scenario(t, c.text), sim.Options{Seed: 1})); !simtest.Near(got, c.want, 0.02) {
+		if got := c.got(simulate(t, modeltest.Scenario(t, c.text), sim.Options{Seed: 1})); !simtest.Near(got, c.want, 0.02) {
 			t.Errorf("%s: got %g, want %g", name, got, c.want)
 		}
 	}
@@ -145,14 +126,20 @@ func TestWorkloadShapes(t *testing.T) {
 
 func TestEveryExampleRuns(t *testing.T) {
 	for _, name := range examples.Names() {
-		if r := simulate(t, scenario(t, name), sim.Options{FullWork: 10e6}); r.Summary.Mean.CreatedKeys == 0 || len(r.Samples.Mean) != r.Scenario.Rows() {
-			t.Errorf("%s made %g keys and %d samples", name, r.Summary.Mean.CreatedKeys, len(r.Samples.Mean))
-		}
+		t.Run(name, func(t *testing.T) {
+			s := modeltest.Scenario(t, name)
+			if simtest.Must(sim.NewPlan(s, sim.Options{})).Work > 2e6 {
+				simtest.Long(t)
+			}
+			if r := simulate(t, s, sim.Options{FullWork: 10e6}); r.Summary.Mean.CreatedKeys == 0 || len(r.Samples.Mean) != s.Rows() {
+				t.Errorf("it made %g keys and %d samples", r.Summary.Mean.CreatedKeys, len(r.Samples.Mean))
+			}
+		})
 	}
 }
 
 func TestARunThatCannotFitIsRefused(t *testing.T) {
-	_, err := sim.Run(t.Context(), scenario(t, "needle", "bg.preload=1b"), sim.Options{Scale: 1, MaxBytes: 8 << 30})
+	_, err := sim.Run(t.Context(), modeltest.Scenario(t, "needle", "bg.preload=1b"), sim.Options{Scale: 1, MaxBytes: 8 << 30})
 	if _, ok := errors.AsType[*model.InputError](err); !ok || !strings.Contains(err.Error(), "--scale") {
 		t.Errorf("got %v", err)
 	}
@@ -161,7 +148,7 @@ func TestARunThatCannotFitIsRefused(t *testing.T) {
 func TestCancellingStopsAnIdleRun(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	calls := 0
-	_, err := sim.Run(ctx, scenario(t, "needle", "duration=3000d", "sample=1d"), sim.Options{Scale: 1, Progress: func(float64) {
+	_, err := sim.Run(ctx, modeltest.Scenario(t, "needle", "duration=3000d", "sample=1d"), sim.Options{Scale: 1, Progress: func(float64) {
 		if calls++; calls == 1000 {
 			cancel()
 		}

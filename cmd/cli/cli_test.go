@@ -25,20 +25,23 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ttlsim": func() { os.Exit(cli.Main()) }})
 }
 
+type testKey struct{}
+
 func TestTranscripts(t *testing.T) {
 	root := simtest.Must(filepath.Abs("../.."))
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
-			env.Setenv("SAMPLES", filepath.Join(root, "../shared/samples"))
+			env.Values[testKey{}] = env.T()
 			return nil
 		},
-		Condition: func(string) (bool, error) { // [samples]
-			_, err := os.Stat(filepath.Join(root, "../shared/samples"))
-			return err == nil, nil
-		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// shared VARIABLE PATH names something in the folder of large and third-party files. The
+			// transcript is skipped without it.
+			"shared": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv(args[0], simtest.Shared(ts.Value(testKey{}).(simtest.T), args[1]))
+			},
 			// refused ARGS runs ttlsim, which must exit 2 and print nothing but its error.
 			"refused": func(ts *testscript.TestScript, _ bool, args []string) {
 				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("ttlsim", args...)); !ok || exit.ExitCode() != 2 || ts.ReadFile("stdout") != "" {

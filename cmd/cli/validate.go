@@ -28,6 +28,7 @@ type validateFlags struct {
 	output
 	binary     string
 	recordings []string
+	costs      live.Costs // as measured
 }
 
 func validateCommand() *cobra.Command {
@@ -35,9 +36,10 @@ func validateCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "validate FILE|EXAMPLE (--binary PATH | --recording CSV...)",
 		Short: "Check a simulation against a real server",
-		Long: `Check a simulation against a real server, and exit 1 on a mismatch.
+		Long: `Check a simulation against a real server, and exit 1 unless it matches.
 
---binary starts that program privately, plays the scenario on it in wall time, and stops it.
+--binary starts that program privately, measures its CPU costs on this machine, plays the scenario
+on it in wall time, and stops it.
 There is no way to address a server that is already running. --recording compares with saved
 runs instead. The profile follows the program's version or the recording's file name, unless
 --server says otherwise.`,
@@ -81,7 +83,7 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 		if r, doc, err = f.record(ctx, doc); err != nil {
 			return err
 		}
-		v.Recordings = append(v.Recordings, r)
+		v.Recordings, v.Costs = append(v.Recordings, r), f.costs.Lines()
 		saved = []file{f.recordingFile(r), textFile("scenario.yaml", doc.YAML())}
 	} else if v.Recordings, doc, err = f.readRecordings(ctx, doc); err != nil {
 		return err
@@ -97,7 +99,7 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 		}
 	}
 	err = f.with(func(o sim.Options) (err error) {
-		v.Result, v.Comparison, err = recording.Validate(ctx, s, v.Recordings, o)
+		v.Result, v.Comparison, err = recording.Validate(ctx, s, v.Recordings, recording.Options{Options: o, CostDoubt: f.costs.Doubt})
 		return err
 	})
 	if err != nil {
@@ -110,10 +112,13 @@ func (f *validateFlags) run(ctx context.Context, name string) error {
 	if err == nil && saved != nil && f.dir == "" {
 		err = keepAside(ctx, saved)
 	}
-	if err == nil && !v.Comparison.Matches() {
-		err = errors.New("the simulation does not match the real server")
+	switch {
+	case err != nil || v.Comparison.Matches():
+		return err
+	case v.Comparison.Verdict() == recording.Mismatch:
+		return errors.New("the simulation does not match the real server")
 	}
-	return err
+	return errors.New("the comparison is inconclusive")
 }
 
 // recordingFile names a recording after its server, and numbers it past any already in the folder.
@@ -190,6 +195,13 @@ func (f *validateFlags) record(ctx context.Context, doc *model.Document) (*recor
 		return nil, nil, err
 	}
 	noteOnce(append(s.Notes, notes...)...)
+	note("measuring the CPU costs of %s", binary.Release)
+	if f.costs, err = live.MeasureCosts(ctx, s, binary); err == nil {
+		doc, err = f.costs.Fill(doc)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	note("playing %s on %s, which takes %s and the time to load it", doc.Title(), binary.Release, model.FormatDuration(s.Duration.Round(time.Second)))
 	bar := newProgress("playing")
 	defer bar.close()

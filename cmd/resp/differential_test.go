@@ -16,6 +16,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/command"
 	"github.com/ttlsim/ttlsim/sim/live/livetest"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 var sequences = flag.Int("sequences", 100, "command sequences for each real server")
@@ -28,7 +29,7 @@ func TestRepliesAgreeWithRealServers(t *testing.T) {
 			t.Parallel()
 			settings := []string{"hash-max-listpack-entries 4", "set-max-listpack-entries 4", "set-max-intset-entries 3", "zset-max-listpack-entries 3"}
 			real := dialRaw(t, "unix", livetest.Start(t, name, settings...).Socket)
-			for seed, failures := 0, 0; seed < *sequences && failures < 12; seed++ {
+			for seed, failures := 0, 0; seed < *sequences && (simtest.Lengthy || seed < *sequences/10) && failures < 12; seed++ {
 				d := duel{real: real, ours: newCommands(name).Open(), exactErrors: name != "valkey-9.1"}
 				prelude := append(strings.Split("RESET,DEBUG SET-ACTIVE-EXPIRE 0,FLUSHALL,CONFIG RESETSTAT", ","), "CONFIG SET "+strings.Join(settings, " "))
 				if err := d.fight(prelude, generator{rand.New(rand.NewPCG(uint64(seed), 7))}); err != nil {

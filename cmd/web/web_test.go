@@ -200,6 +200,7 @@ func TestRequestsAreBounded(t *testing.T) {
 }
 
 func TestEveryExampleRunsInThePlayground(t *testing.T) {
+	simtest.Long(t)
 	url := playground(t)
 	for _, example := range examples.All() {
 		if _, got := post(url+"/api/run", example.Text, nil); !strings.Contains(got, `"tiles"`) {

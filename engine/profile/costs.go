@@ -39,14 +39,12 @@ func (s Scaling) At(keys int64) time.Duration {
 	return s[2]
 }
 
-// Times returns the costs on a machine that takes that many times as long.
-func (c Costs) Times(factor float64) Costs {
-	all := []*time.Duration{&c.ExpireMember, &c.RescanBucket, &c.FreeMember, &c.EmptyBucket, &c.Cycle}
-	for _, s := range []*Scaling{&c.Expire, &c.Examine, &c.ExpireField, &c.RehashKey} {
-		all = append(all, &s[0], &s[1], &s[2])
+// Named returns each cost by its name in a scenario: one figure, or one for each size.
+func (c *Costs) Named() map[string][]*time.Duration {
+	bySize := func(s *Scaling) []*time.Duration { return []*time.Duration{&s[0], &s[1], &s[2]} }
+	return map[string][]*time.Duration{
+		"expire": bySize(&c.Expire), "examine": bySize(&c.Examine), "expire-field": bySize(&c.ExpireField), "rehash-key": bySize(&c.RehashKey),
+		"expire-member": {&c.ExpireMember}, "rescan-bucket": {&c.RescanBucket}, "free-member": {&c.FreeMember},
+		"empty-bucket": {&c.EmptyBucket}, "cycle": {&c.Cycle}, "wakeup": {&c.Wakeup},
 	}
-	for _, cost := range all {
-		*cost = time.Duration(factor * float64(*cost))
-	}
-	return c
 }

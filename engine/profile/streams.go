@@ -20,6 +20,8 @@ type StreamLayout struct {
 	Readers
 	written    int64 // entries in the newest node, trimmed ones too
 	firstMilli int64 // the time in its first entry's id
+	begun      int64 // nodes, trimmed ones too
+	alike      int64 // those begun in the same millisecond as the one before, whose ids differ only at the end
 }
 
 // AddEntry adds an entry of one field, whose id has that time. An entry's id is stored as its
@@ -32,6 +34,9 @@ func (s *Sizer) AddEntry(l *StreamLayout, milli int64, field, value Text) {
 	items := Collections{Allocator: s.Collections.Allocator} // a listpack on every release
 	if len(l.nodes) == 0 || s.StreamNodeBytes > 0 && l.last().Bytes+field.Len+value.Len >= s.StreamNodeBytes ||
 		s.StreamNodeEntries > 0 && l.written >= int64(s.StreamNodeEntries) {
+		if l.begun++; len(l.nodes) > 0 && milli == l.firstMilli {
+			l.alike++
+		}
 		l.add(items.Allocator, Node{Bytes: nodeHeader + items.compactItem(field)})
 		l.written, l.firstMilli = 0, milli
 	}
@@ -60,6 +65,7 @@ func (s *Sizer) StreamSize(l *StreamLayout) Size {
 	inTree := a.Alloc(24) + a.Alloc(16) + 10 // for each id: the rest of it, a leaf, and its place in the parent
 	bytes := s.Streams.HeaderBytes + l.size.Used + l.Nodes()*inTree + l.Groups*s.Streams.GroupBytes + l.Consumers*consumerBytes +
 		l.Pending*(a.Alloc(pendingBytes)+2*inTree+s.Streams.PendingOrderBytes)
+	bytes -= a.Alloc(24) * l.Nodes() * l.alike / max(l.begun, 1)
 	if len(l.nodes) > 0 && s.Streams.Preallocates {
 		room := int64(longestPreallocation)
 		if s.StreamNodeBytes > 0 {

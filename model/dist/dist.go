@@ -127,6 +127,22 @@ func Survival(d Dist) func(x float64) float64 {
 	}
 }
 
+// Evenly returns a function that gives each whole number a value, so that any stretch of numbers
+// has values spread as d is: more evenly than draws, and the same every time.
+func Evenly(d Dist) func(n uint64) float64 {
+	atoms := d.Atoms()
+	slices.SortFunc(atoms, func(a, b Atom) int { return cmp.Compare(a.Value, b.Value) })
+	upTo, sum := make([]float64, len(atoms)-1), 0.0
+	for i := range upTo {
+		sum += atoms[i].Weight
+		upTo[i] = sum
+	}
+	return func(n uint64) float64 {
+		const goldenTurn = 0x9e3779b97f4a7c15 // of 2^64
+		return atoms[sort.SearchFloat64s(upTo, float64(n*goldenTurn)/(1<<64))].Value
+	}
+}
+
 // MeanUpTo returns the mean of min(X, limit).
 func MeanUpTo(d Dist, limit float64) float64 {
 	mean := 0.0

@@ -51,7 +51,7 @@ workloads:
     stop: 9m
     bursts: [{at: 2m, for: 10s, every: 3m, factor: 10}]
   - name: cart
-    type: hash                    # or set
+    type: hash                    # or set, zset, list, stream
     preload: 1000
     members: 5                    # written with each key
     member: "sku:{n}"             # or integer
@@ -61,6 +61,13 @@ workloads:
     member-writes: 100
     member-reads: 300
     # side-index: {cleanup: 10s}  # keep the deadlines in a sorted set instead
+  - name: feed
+    type: zset
+    preload: 200
+    members: {uniform: [1, 20]}
+    score: time                   # or a typical score, such as 1500
+    member-writes: 20
+    max-members: 50               # the oldest go, as with LTRIM or MAXLEN
 
 scans:
   - {db: 0, calls: 5, count: 1000, start: 5m}

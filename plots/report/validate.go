@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/plots"
@@ -17,6 +16,8 @@ type Validation struct {
 	Result     *sim.Result
 	Recordings []*recording.Recording
 	Comparison recording.Comparison
+	// Costs is what was measured on the real server, as the lines of a scenario; nil if nothing was.
+	Costs []string
 }
 
 // Report puts it into words.
@@ -37,21 +38,26 @@ func (v Validation) Report() *Report {
 			format, allowed = human.Bytes, allowed+" or 300 KiB"
 		}
 		t.Rows = append(t.Rows, []string{e.Column, format(e.Real), format(e.Simulated), fmt.Sprintf("%.1f%%", 100*e.Error), allowed, e.Verdict.String()})
-		if e.Verdict == recording.Mismatch {
+		if e.Verdict == v.Comparison.Verdict() {
 			failed = append(failed, e.Column)
 		}
 	}
-	if failed == nil {
-		r.say("The %s profile matches %s.", s.Profile.Name, human.List(names))
-	} else {
-		r.say("The %s profile does not match %s on %s.", s.Profile.Name, human.List(names), human.List(failed))
+	switch profile, real, columns := s.Profile.Name, human.List(names), human.List(failed); v.Comparison.Verdict() {
+	case recording.Mismatch:
+		r.say("The %s profile does not match %s on %s.", profile, real, columns)
+	case recording.CostsDecide:
+		r.say(`Inconclusive: whether the %s profile matches %s on %s depends on CPU costs that are not known well enough. "validate --binary" measures them, best on a quiet machine.`, profile, real, columns)
+	case recording.TooNoisy:
+		r.say("Inconclusive: the %s profile is off from %s on %s, but runs differ among themselves by as much. Record more runs, and give them all to --recording.", profile, real, columns)
+	default:
+		r.say("The %s profile matches %s.", profile, real)
+	}
+	if v.Costs != nil {
+		r.Listings = []Listing{{"This machine's CPU costs, to paste into a scenario:", v.Costs}}
 	}
 	r.Tables = []Table{t}
 	r.Assumptions = []string{
 		`Each row is the worst of four windows. The error is a share of the largest real window mean; "chance" means that simulated runs differ among themselves by as much.`,
-	}
-	if slices.ContainsFunc(v.Comparison, func(e recording.ColumnError) bool { return e.Verdict == recording.WithinCPUSpeed }) {
-		r.Assumptions = append(r.Assumptions, `"CPU speed" means that expiry or rehashing ran out of time, and the real server did what a machine between half and twice as fast as the cost table would. Set costs in the scenario to suit yours.`)
 	}
 	if v.Result.Limit == nil {
 		r.Assumptions = append(r.Assumptions, fmt.Sprintf("The usual estimate (write rate x TTL x size) is off by %s in used_memory.",
@@ -77,7 +83,8 @@ func (v Validation) JSON(stamp Stamp) func(io.Writer) error {
 		Server   string               `json:"server"`
 		Runs     int                  `json:"runs"`
 		Match    bool                 `json:"match"`
+		Verdict  recording.Verdict    `json:"verdict"`
 		Columns  recording.Comparison `json:"columns"`
 		Scenario *model.Document      `json:"scenario"`
-	}{stamp, v.Result.Scenario.Profile.Name, v.Result.Runs, v.Comparison.Matches(), v.Comparison, v.Result.Scenario.Source})
+	}{stamp, v.Result.Scenario.Profile.Name, v.Result.Runs, v.Comparison.Matches(), v.Comparison.Verdict(), v.Comparison, v.Result.Scenario.Source})
 }

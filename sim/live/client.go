@@ -54,12 +54,12 @@ func hashSlot(name []byte) int {
 	return int(crc) % profile.HashSlots
 }
 
-func (c *client) member(n int64) string {
+func (c *client) member(key uint64, n int64) string {
 	number := strconv.FormatInt(n, 10)
-	if c.Member.Numbers > 0 {
+	if c.Member.Numbers > 0 && c.MemberSizes == nil {
 		return strings.ReplaceAll(c.Member.Text, "{n}", number)
 	}
-	return strings.Repeat("m", max(0, int(c.Member.FixedLen)-len(number))) + number
+	return strings.Repeat("m", max(0, int(c.Names.Name(key, n).Len)-len(number))) + number
 }
 
 func (c *client) value() string {
@@ -107,12 +107,12 @@ func (c *client) play(op traffic.Op, now engine.Millis) {
 	case traffic.MemberWrite:
 		c.writeMember(n, op.Arg, now, c.p.countRejection)
 		if deadline := c.Deadline(now); deadline != engine.Never {
-			c.expire(n, deadline, "NX")
+			c.expireIfNew(n, deadline)
 		}
 	case traffic.MemberRead:
-		c.send(nil, map[profile.Kind]string{profile.Hash: "HGET", profile.Set: "SISMEMBER"}[c.Type], c.name(n, ""), c.member(op.Arg))
+		c.readMember(n, op.Arg)
 		if c.SideIndex > 0 {
-			c.send(nil, "ZSCORE", c.name(n, traffic.SideSuffix), c.member(op.Arg))
+			c.send(nil, "ZSCORE", c.name(n, traffic.SideSuffix), c.member(n, op.Arg))
 		}
 		if c.Sliding {
 			c.expire(n, c.Deadline(now))
@@ -128,7 +128,7 @@ func (c *client) write(n uint64, now, deadline engine.Millis) {
 	c.remember(n, deadline)
 	switch {
 	case c.Type != profile.String:
-		for member, onReply := int64(1), c.p.countRejection; member <= c.Members; member, onReply = member+1, nil {
+		for member, onReply := int64(1), c.p.countRejection; member <= c.Names.Written(n); member, onReply = member+1, nil {
 			c.writeMember(n, member, now, onReply)
 		}
 	case deadline != engine.Never && c.p.binary.atLeast(6, 2):
@@ -156,24 +156,6 @@ func (c *client) expire(n uint64, deadline engine.Millis, options ...string) {
 	}
 }
 
-func (c *client) writeMember(n uint64, number int64, now engine.Millis, onReply func(reply)) {
-	key, member, deadline := c.name(n, ""), c.member(number), c.MemberDeadline(now)
-	expire, keyword := "HPEXPIREAT", "FIELDS"
-	if c.Type == profile.Hash {
-		c.send(onReply, "HSET", key, member, c.value())
-	} else {
-		expire, keyword = "SPEXPIREAT", "MEMBERS"
-		c.send(onReply, "SADD", key, member)
-	}
-	switch {
-	case deadline == engine.Never:
-	case c.SideIndex > 0:
-		c.send(nil, "ZADD", c.name(n, traffic.SideSuffix), c.p.wall(deadline), member)
-	default:
-		c.send(nil, expire, key, c.p.wall(deadline), keyword, "1", member)
-	}
-}
-
 func (c *client) read(n uint64, now engine.Millis) {
 	c.send(func(r reply) {
 		switch found := r.found(); {
@@ -184,15 +166,5 @@ func (c *client) read(n uint64, now engine.Millis) {
 		case !found && c.Fill:
 			c.write(n, now, c.Deadline(now))
 		}
-	}, [...]string{profile.String: "GET", profile.Hash: "HLEN", profile.Set: "SCARD"}[c.Type], c.name(n, ""))
-}
-
-func (c *client) cleanUp(n uint64, now engine.Millis) {
-	index := c.name(n, traffic.SideSuffix)
-	c.send(func(r reply) {
-		if due, _ := r.StringSlice(); len(due) > 0 {
-			c.send(nil, append([]string{map[profile.Kind]string{profile.Hash: "HDEL", profile.Set: "SREM"}[c.Type], c.name(n, "")}, due...)...)
-			c.send(nil, append([]string{"ZREM", index}, due...)...)
-		}
-	}, "ZRANGEBYSCORE", index, "-inf", "("+c.p.wall(now))
+	}, [...]string{profile.String: "GET", profile.Hash: "HLEN", profile.Set: "SCARD", profile.SortedSet: "ZCARD", profile.List: "LLEN", profile.Stream: "XLEN"}[c.Type], c.name(n, ""))
 }

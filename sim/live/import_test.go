@@ -19,6 +19,7 @@ import (
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/live"
 	"github.com/ttlsim/ttlsim/sim/live/livetest"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 )
 
 // An application is a mix of traffic that no scenario describes, and knows which of its keys are alive.
@@ -98,6 +99,7 @@ func (a *application) saveInfo(name string) string {
 }
 
 func TestAnImportForecastsWhatTheServerThenDoes(t *testing.T) {
+	simtest.Long(t)
 	t.Parallel()
 	var all sync.WaitGroup // they mostly sleep, so all run at once whatever the core count
 	for _, server := range []string{"redis-7.0", "redis-7.4", "redis-8.8", "valkey-9.1"} {

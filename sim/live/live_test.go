@@ -12,10 +12,10 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/model"
-	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/live"
 	"github.com/ttlsim/ttlsim/sim/live/livetest"
 	"github.com/ttlsim/ttlsim/sim/recording"
+	"github.com/ttlsim/ttlsim/sim/simtest"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -23,6 +23,9 @@ var (
 	firstSeed = flag.Int("from", 0, "first seed of TestRandomScenarios")
 	seeds     = flag.Int("scenarios", 0, "how many scenarios TestRandomScenarios plays")
 	policies  = flag.Bool("policies", false, "run TestEvictionPolicies")
+	again     = flag.String("record", "", "scenario `file` that TestRecord plays")
+	on        = flag.String("on", "redis-7.4,redis-8.8,valkey-9.1", "servers on which it does")
+	runs      = flag.Int("runs", 1, "how often on each")
 	keep      = flag.String("keep", "", "folder in which to save what was recorded")
 )
 
@@ -36,48 +39,73 @@ func check[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-// asPlayed returns a scenario under one profile, as it is played on the real server of another.
-func asPlayed(t *testing.T, text, server, real string) *model.Scenario {
+// asPlayed returns a scenario as it is played on a real server.
+func asPlayed(t *testing.T, text, server string) *model.Scenario {
 	doc := check(check(model.Read("test", strings.NewReader(text)))(t).With("", "server="+server))(t)
-	doc, _, err := live.AsPlayed(doc, livetest.Binary(t, real))
+	doc, _, err := live.AsPlayed(doc, livetest.Binary(t, server))
 	return check(check(doc, err)(t).Scenario())(t)
 }
 
-func play(t *testing.T, name, text, server string) *recording.Recording {
-	s := asPlayed(t, text, server, server)
-	r := check(live.Play(t.Context(), s, livetest.Binary(t, server), live.Options{Seed: 1}))(t)
-	if *keep != "" {
-		var csv bytes.Buffer
-		dir := filepath.Join(*keep, name)
-		check(0, errors.Join(r.Write(&csv), os.MkdirAll(dir, 0o777),
-			os.WriteFile(filepath.Join(dir, "scenario.yaml"), []byte(s.Source.YAML()), 0o666),
-			os.WriteFile(filepath.Join(dir, server+".run1.csv"), csv.Bytes(), 0o666)))(t)
-	}
-	return r
+// A take is a scenario with the costs measured for it, and its recordings.
+type take struct {
+	doc        *model.Document
+	doubt      float64
+	recordings []*recording.Recording
 }
 
-func compare(t *testing.T, text, server, real string, r *recording.Recording) recording.Comparison {
-	_, comparison, err := recording.Validate(t.Context(), asPlayed(t, text, server, real), []*recording.Recording{r}, sim.Options{Seed: 1})
+func play(t *testing.T, name, text, server string) take {
+	s, binary := asPlayed(t, text, server), livetest.Binary(t, server)
+	costs := check(live.MeasureCosts(t.Context(), s, binary))(t)
+	k := take{doc: check(costs.Fill(s.Source))(t), doubt: costs.Doubt}
+	files := map[string][]byte{"scenario.yaml": []byte(text), server + ".yaml": []byte(k.doc.YAML())}
+	for run := 1; run <= *runs; run++ {
+		var csv bytes.Buffer
+		r := check(live.Play(t.Context(), s, binary, live.Options{Seed: uint64(run)}))(t)
+		check(0, r.Write(&csv))(t)
+		k.recordings, files[fmt.Sprintf("%s.run%d.csv", server, run)] = append(k.recordings, r), csv.Bytes()
+	}
+	for file, content := range files {
+		if dir := filepath.Join(*keep, name); *keep != "" {
+			check(0, errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, file), content, 0o666)))(t)
+		}
+	}
+	return k
+}
+
+func (k take) compare(t *testing.T, set ...string) recording.Comparison {
+	s := check(check(k.doc.With("", set...))(t).Scenario())(t)
+	_, comparison, err := recording.Validate(t.Context(), s, k.recordings, recording.Options{Seed: 1, CostDoubt: k.doubt})
 	return check(comparison, err)(t)
 }
 
-func mustMatch(t *testing.T, name, text, server string) *recording.Recording {
-	r := play(t, name, text, server)
-	if c := compare(t, text, server, server, r); !c.Matches() {
-		t.Errorf("%s\n%+v", text, c)
+func mustMatch(t *testing.T, name, text, server string) take {
+	k := play(t, name, text, server)
+	if c := k.compare(t); !c.Matches() {
+		t.Errorf("%s\n%+v", k.doc.YAML(), c)
 	} else {
 		t.Logf("%+v", c)
 	}
-	return r
+	return k
+}
+
+// TestRecord makes the recordings that sim/recording's tests judge.
+func TestRecord(t *testing.T) {
+	if *again == "" {
+		t.Skip("pass -record FILE -keep FOLDER")
+	}
+	for server := range strings.SplitSeq(*on, ",") {
+		play(t, strings.TrimSuffix(filepath.Base(*again), ".yaml"), string(check(os.ReadFile(*again))(t)), server)
+	}
 }
 
 func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
+	simtest.Long(t)
 	t.Parallel()
 	const text = `{duration: 20s, sample: 250ms, workloads: [{name: token, writes: 2000, value: 100, ttl: 3s}]}`
 	for _, server := range []string{"redis-8.8", "valkey-9.1"} {
 		t.Run(server, func(t *testing.T) {
 			t.Parallel()
-			if r := mustMatch(t, "short", text, server); compare(t, text, "redis-5.0", server, r).Matches() {
+			if mustMatch(t, "short", text, server).compare(t, "server=redis-5.0").Matches() {
 				t.Error("the Redis 5 profile matches too")
 			}
 		})
@@ -85,7 +113,7 @@ func TestARealServerMatchesItsProfileAndNotAnother(t *testing.T) {
 }
 
 func TestAPaceThatCannotBeKeptIsNotJudged(t *testing.T) {
-	s := asPlayed(t, `{duration: 10s, sample: 1s, workloads: [{name: a, keys: 1000, writes: 20m, value: 1}]}`, "redis-8.8", "redis-8.8")
+	s := asPlayed(t, `{duration: 10s, sample: 1s, workloads: [{name: a, keys: 1000, writes: 20m, value: 1}]}`, "redis-8.8")
 	_, err := live.Play(t.Context(), s, livetest.Binary(t, "redis-8.8"), live.Options{})
 	if _, ok := errors.AsType[*live.PaceError](err); !ok {
 		t.Errorf("got %v", err)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -210,13 +209,7 @@ func (p *player) preload() error {
 }
 
 func (p *player) settled() bool {
-	if fields, _ := p.primary.Fields(p.ctx); p.binary.atLeast(7, 4) {
-		return fields["mem_overhead_db_hashtable_rehashing"] == "0"
-	}
-	return !slices.ContainsFunc(p.clients, func(c client) bool {
-		stats, _ := p.primary.Do(p.ctx, "DEBUG", "HTSTATS", c.DB).Text()
-		return strings.Contains(stats, "rehashing target")
-	})
+	return !slices.ContainsFunc(p.clients, func(c client) bool { return !p.primary.rehashed(p.ctx, p.binary, c.DB) })
 }
 
 func (p *player) play(op traffic.Op) {

@@ -178,6 +178,15 @@ func (s *Server) Fields(ctx context.Context) (map[string]string, error) {
 	return fields, err
 }
 
+// rehashed reports whether a database's tables have finished resizing.
+func (s *Server) rehashed(ctx context.Context, b Binary, db int) bool {
+	if fields, _ := s.Fields(ctx); b.atLeast(7, 4) {
+		return fields["mem_overhead_db_hashtable_rehashing"] == "0"
+	}
+	stats, _ := s.Do(ctx, "DEBUG", "HTSTATS", db).Text()
+	return !strings.Contains(stats, "rehashing target")
+}
+
 // A loopback is a TCP port and a password, for the two things that cannot use a unix socket:
 // replication and a cluster's bus, which listens 10,000 ports higher.
 type loopback struct {
@@ -207,7 +216,7 @@ func until(ctx context.Context, what string, holds func() bool) error {
 		if time.Now().After(giveUp) {
 			return fmt.Errorf("%s did not happen within a minute", what)
 		}
-		if err := sleepUntil(ctx, time.Now().Add(50*time.Millisecond)); err != nil {
+		if err := sleepUntil(ctx, time.Now().Add(10*time.Millisecond)); err != nil {
 			return err
 		}
 	}

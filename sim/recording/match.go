@@ -1,7 +1,6 @@
 package recording
 
 import (
-	"context"
 	"math"
 	"slices"
 	"strings"
@@ -27,6 +26,7 @@ var tolerances = []tolerance{
 	{"dbsize", 0.02, 0},
 	{"used_memory", 0.02, 300 << 10},
 	{"dead_keys", 0.05, 0},
+	{"expired_keys", 0.05, 0},
 	{"expired_subkeys", 0.05, 0},
 	{"evicted_keys", 0.05, 0},
 	{"rejected_writes", 0.05, 0},
@@ -41,17 +41,18 @@ type Verdict uint8
 const (
 	WithinTolerance Verdict = iota
 	WithinChance            // past the tolerance, but runs differ among themselves by as much
-	WithinCPUSpeed          // bound by CPU, and between what a machine half and twice as fast would do
+	TooNoisy                // runs differ by as much, which is too much to call a match
+	CostsDecide             // it would pass on a machine whose unknown CPU costs were other than assumed
 	Mismatch
 )
 
 func (v Verdict) String() string {
-	return [...]string{"match", "match (chance)", "match (CPU speed)", "MISMATCH"}[v]
+	return [...]string{"match", "match (chance)", "inconclusive (noise)", "inconclusive (CPU costs)", "MISMATCH"}[v]
 }
 
 // MarshalText names the verdict in JSON.
 func (v Verdict) MarshalText() ([]byte, error) {
-	return []byte([...]string{"match", "chance", "cpu-speed", "mismatch"}[v]), nil
+	return []byte([...]string{"match", "chance", "inconclusive", "inconclusive", "mismatch"}[v]), nil
 }
 
 // A ColumnError is how far one simulated column is from the real one, in its worst window.
@@ -67,10 +68,16 @@ type ColumnError struct {
 // A Comparison has an entry for each column that the recordings hold and that is not 0 throughout.
 type Comparison []ColumnError
 
-// Matches reports whether every column passes.
-func (c Comparison) Matches() bool {
-	return !slices.ContainsFunc(c, func(e ColumnError) bool { return e.Verdict == Mismatch })
+// Verdict returns the worst of the columns' verdicts.
+func (c Comparison) Verdict() (worst Verdict) {
+	for _, e := range c {
+		worst = max(worst, e.Verdict)
+	}
+	return worst
 }
+
+// Matches reports whether every column passes.
+func (c Comparison) Matches() bool { return c.Verdict() <= WithinChance }
 
 // InBytes reports whether the column is a size.
 func (e ColumnError) InBytes() bool { return strings.HasSuffix(e.Column, "used_memory") }
@@ -99,29 +106,6 @@ func (r *Recording) Fits(s *model.Scenario) error {
 		return model.Errorf(r.Name, "it has no complete column to compare, such as dbsize or used_memory")
 	}
 	return nil
-}
-
-// Validate simulates a scenario and judges it against recordings that fit it. docs/accuracy.md
-// states the rule.
-func Validate(ctx context.Context, s *model.Scenario, recordings []*Recording, o sim.Options) (*sim.Result, Comparison, error) {
-	o.KeepRuns, o.Runs = true, max(o.Runs, MinRuns)
-	result, err := sim.Run(ctx, s, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	comparison := compare(recordings, result, nil)
-	// The speed of the CPU matters once expiry runs out of time, or tables are large enough to rehash for long.
-	if mean := &result.Summary.Mean; comparison.Matches() || mean.End.TimeCapCount < 1 && mean.Peak.DBSize < 1e6 {
-		return result, comparison, nil
-	}
-	faster, slower := *s, *s
-	faster.Profile.Costs, slower.Profile.Costs = s.Profile.Costs.Times(0.5), s.Profile.Costs.Times(2)
-	o.Runs = MinRuns / 4
-	others, err := sim.RunAll(ctx, []*model.Scenario{&faster, &slower}, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	return result, compare(recordings, result, others), nil
 }
 
 // compare judges a result. The others, if any, are the same on faster and slower machines.
@@ -179,14 +163,17 @@ func (t tolerance) judge(real, simulated, elsewhere [windows][]float64) ColumnEr
 		var spread float64
 		e.Simulated, spread = stat.MeanStdDev(simulated[w], nil)
 		difference := math.Abs(e.Simulated - e.Real)
-		chance := 3 * spread * math.Sqrt(1/float64(len(real[w]))+1/float64(len(simulated[w])))
+		perDeviation := 3 * math.Sqrt(1/float64(len(real[w]))+1/float64(len(simulated[w])))
 		allowed, band := max(t.share*largest, t.amount), append(elsewhere[w], e.Simulated)
+		chance := min(perDeviation*spread, t.mostChance(largest, perDeviation))
 		switch {
 		case difference <= allowed:
-		case difference < chance && largest > 0:
+		case difference < chance:
 			e.Verdict = WithinChance
-		case e.Real >= slices.Min(band)-allowed && e.Real <= slices.Max(band)+allowed:
-			e.Verdict = WithinCPUSpeed
+		case difference < perDeviation*spread && largest > 0:
+			e.Verdict = TooNoisy
+		case e.Real >= slices.Min(band)-max(allowed, chance) && e.Real <= slices.Max(band)+max(allowed, chance):
+			e.Verdict = CostsDecide
 		default:
 			e.Verdict = Mismatch
 		}
@@ -198,4 +185,13 @@ func (t tolerance) judge(real, simulated, elsewhere [windows][]float64) ColumnEr
 		}
 	}
 	return worst
+}
+
+// mostChance caps what chance may excuse, by the recording alone, so that a model cannot pass by
+// being noisy: three times the tolerance or, for a small count, the noise of counting.
+func (t tolerance) mostChance(largest, perDeviation float64) float64 {
+	if t.amount > 0 { // bytes are not counted one by one
+		return 3 * t.share * largest
+	}
+	return max(3*t.share*largest, perDeviation*math.Sqrt(largest))
 }

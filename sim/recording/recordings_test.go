@@ -24,14 +24,19 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the table in docs/accuracy.md")
 
-// load returns a recorded scenario, on that server, and its recordings.
-func load(name, server string) (*model.Scenario, []*recording.Recording) {
-	doc := simtest.Must(model.Read(name, bytes.NewReader(simtest.Must(os.ReadFile(filepath.Join("testdata", name, "scenario.yaml"))))))
+// load returns a recorded scenario, on that server, and its recordings. A scenario that was recorded
+// with the machine's costs has a file for each server.
+func load(name, server string, sets ...string) (*model.Scenario, []*recording.Recording) {
+	text, err := os.ReadFile(filepath.Join("testdata", name, server+".yaml"))
+	if err != nil {
+		text = simtest.Must(os.ReadFile(filepath.Join("testdata", name, "scenario.yaml")))
+	}
+	doc := simtest.Must(model.Read(name, bytes.NewReader(text)))
 	var recordings []*recording.Recording
 	for _, path := range simtest.Must(filepath.Glob(filepath.Join("testdata", name, server+".run*.csv"))) {
 		recordings = append(recordings, simtest.Must(recording.Read(path, bytes.NewReader(simtest.Must(os.ReadFile(path))))))
 	}
-	return simtest.Must(simtest.Must(doc.With("", "server="+server)).Scenario()), recordings
+	return simtest.Must(simtest.Must(doc.With("", append(sets, "server="+server)...)).Scenario()), recordings
 }
 
 func recordedOn(name, server string) bool {
@@ -47,47 +52,68 @@ func emptyAfter(column func(string) []float64) float64 {
 	return math.Inf(1)
 }
 
-// judge holds one scenario on one server to its recordings. It returns its cell of the accuracy
-// table, and the usual estimate's error in used_memory beside ttlsim's.
-func judge(t *testing.T, name, server string) (cell string, usual, ours float64) {
+// judged is how one scenario fared on one server.
+type judged struct {
+	cell        string  // of the accuracy table
+	usual, ours float64 // the errors in used_memory of the usual estimate and of ttlsim
+}
+
+// untimedDrains are bound by CPU from a deadline, in seconds, until they are empty, and were recorded
+// on a machine whose costs are not known. The ordinary rule can only call them inconclusive.
+var untimedDrains = map[string]float64{"mass": 1, "fields/valkey-9.1": 2}
+
+// knownMisses fail the rule, and docs/accuracy.md says so. The table there pins their size.
+var knownMisses = map[string]bool{"random-3-eviction/expired_keys": true}
+
+// drainError returns how many times longer or shorter than the real one a simulated drain took.
+func drainError(deadline float64, result *sim.Result, recordings []*recording.Recording) (simulated, real, factor float64) {
+	for _, samples := range result.EachRun {
+		simulated += emptyAfter(func(name string) []float64 { return sim.Column(samples, name) }) / float64(len(result.EachRun))
+	}
+	for _, r := range recordings {
+		real += emptyAfter(r.Column) / float64(len(recordings))
+	}
+	ratio := (simulated - deadline) / (real - deadline)
+	return simulated, real, max(ratio, 1/ratio)
+}
+
+// judge holds one scenario on one server to its recordings.
+func judge(t *testing.T, name, server string) (j judged) {
 	s, recordings := load(name, server)
 	for _, r := range recordings {
-		if err := r.Fits(s); err != nil {
-			t.Fatal(err)
-		}
+		simtest.Must(0, r.Fits(s))
 	}
-	result, comparison, err := recording.Validate(t.Context(), s, recordings, sim.Options{Seed: 1})
+	result, comparison, err := recording.Validate(t.Context(), s, recordings, recording.Options{Seed: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	empty := emptyAfter(func(name string) []float64 { return sim.Column(result.Samples.Mean, name) })
-	worst, verdict := 0.0, recording.WithinTolerance
+	if deadline := max(untimedDrains[name], untimedDrains[name+"/"+server]); deadline > 0 {
+		simulated, real, factor := drainError(deadline, result, recordings)
+		if !(factor <= 2) || comparison.Verdict() == recording.Mismatch {
+			t.Errorf("empty at %.2f s, and the real server at %.2f s: %+v", simulated, real, comparison)
+		}
+		return judged{cell: fmt.Sprintf("%.2f s / %.2f s", simulated, real)}
+	}
 	for _, e := range comparison {
-		if worst, verdict = max(worst, e.Error), max(verdict, e.Verdict); e.Column == "used_memory" {
-			ours = e.Error
+		if published := knownMisses[name+"/"+e.Column]; (e.Verdict > recording.WithinChance) != published {
+			t.Errorf("%+v; published as a miss: %v", e, published)
 		}
 	}
-	// Two cases are bound by CPU from start to end, and are judged by when they finish.
-	switch real := emptyAfter(recordings[0].Column); {
-	case name == "mass":
-		if empty > 3 {
-			t.Errorf("keys are left 2 s after the deadline")
+	worst := 0.0
+	for _, e := range comparison {
+		if worst = max(worst, e.Error); e.Column == "used_memory" {
+			j.ours = e.Error
 		}
-		return fmt.Sprintf("%g s / %g s", empty, real), 0, 0
-	case name == "fields" && server == "valkey-9.1":
-		const deadline = 2
-		if ratio := (empty - deadline) / (real - deadline); ratio < 0.5 || ratio > 2 {
-			t.Errorf("empty at %g s, and the real server at %g s", empty, real)
-		}
-		return fmt.Sprintf("%g s / %g s", empty, real), 0, 0
-	case verdict == recording.Mismatch || verdict == recording.WithinCPUSpeed && !strings.HasPrefix(name, "random-"):
-		t.Errorf("%+v", comparison)
 	}
 	if result.Limit == nil {
-		usual = recording.UsualError(result, recordings)
+		j.usual = recording.UsualError(result, recordings)
 	}
-	return fmt.Sprintf("%.1f%s", 100*worst, [...]string{"", " c", " s", " MISMATCH"}[verdict]), usual, ours
+	j.cell = fmt.Sprintf("%.1f%s", 100*worst, [...]string{"", " c", " ?", " ?", " MISMATCH"}[comparison.Verdict()])
+	return j
 }
+
+// Without -tags long, these stand for the rest.
+var quick = []string{"fraction-01/redis-7.4", "fraction-20/redis-5.0", "mass/redis-7.4", "mass-timed/valkey-9.1", "steady/redis-8.8", "type-zset/valkey-9.1"}
 
 func TestSimulationsMatchTheRecordings(t *testing.T) {
 	servers := slices.DeleteFunc(profile.Names(), func(name string) bool { return name == "redis-8.12" })
@@ -96,28 +122,55 @@ func TestSimulationsMatchTheRecordings(t *testing.T) {
 		name := filepath.Base(filepath.Dir(path))
 		cells, usual, ours := make([]string, len(servers)), 0.0, 0.0
 		for i, server := range servers {
-			if recordedOn(name, server) {
+			if recordedOn(name, server) && (simtest.Lengthy || slices.Contains(quick, name+"/"+server)) {
 				t.Run(name+"/"+server, func(t *testing.T) {
-					cell, u, o := judge(t, name, server)
-					cells[i], usual, ours = cell, max(usual, u), max(ours, o)
+					j := judge(t, name, server)
+					cells[i], usual, ours = j.cell, max(usual, j.usual), max(ours, j.ours)
 				})
 			}
 		}
 		percent := func(share float64) string { return strings.TrimPrefix(fmt.Sprintf("%.1f", 100*share), "0.0") }
 		table += "| " + strings.Join(append(append([]string{name}, cells...), percent(ours), percent(usual)), " | ") + " |\n"
 	}
-	if *update {
-		const page = "../../docs/accuracy.md"
-		text := regexp.MustCompile(`(?m)^\| Scenario \| redis.*\n(\|.*\n)*`).ReplaceAllLiteral(simtest.Must(os.ReadFile(page)), []byte(table))
-		simtest.Must(0, os.WriteFile(page, text, 0o666))
+	t.Run("the published table", func(t *testing.T) {
+		simtest.Long(t)
+		page := simtest.Root("docs/accuracy.md")
+		published := simtest.Must(os.ReadFile(page))
+		text := regexp.MustCompile(`(?m)^\| Scenario \| redis.*\n(\|.*\n)*`).ReplaceAllLiteral(published, []byte(table))
+		if *update {
+			simtest.Must(0, os.WriteFile(page, text, 0o666))
+		} else if !bytes.Equal(text, published) {
+			t.Errorf("docs/accuracy.md does not have these results; -update rewrites it\n%s", table)
+		}
+	})
+}
+
+func TestWrongModelsDoNotMatch(t *testing.T) {
+	for _, c := range []struct{ name, recordedOn, set string }{
+		{"fraction-01", "redis-7.4", "hz=7"},
+		{"fraction-01", "redis-7.4", "hz=14"},
+		{"mass", "redis-7.4", "costs.expire=1ns"},
+		{"mass-timed", "redis-7.4", "costs.expire=400ns"},
+		{"steady", "redis-5.0", "hz=10"}, // a sweep against a server that samples
+	} {
+		_, recordings := load(c.name, c.recordedOn)
+		s, _ := load(c.name, "redis-7.4", c.set)
+		if _, comparison, err := recording.Validate(t.Context(), s, recordings, recording.Options{Seed: 1}); err != nil || comparison.Matches() {
+			t.Errorf("%+v matches: %v", c, err)
+		}
 	}
 }
 
-func TestAWrongProfileDoesNotMatch(t *testing.T) {
-	_, recordings := load("steady", "redis-5.0")
-	s, _ := load("steady", "redis-7.4")
-	if _, comparison, err := recording.Validate(t.Context(), s, recordings, sim.Options{}); err != nil || comparison.Matches() {
-		t.Error("Redis 7.4's sweep matches a recording of Redis 5's sampling", err)
+func TestADrainAtTheWrongPaceIsCaught(t *testing.T) {
+	for _, c := range []struct {
+		name, server, set string
+		deadline          float64
+	}{{"mass", "redis-7.4", "costs.expire=5us", 1}, {"fields", "valkey-9.1", "costs.expire-member=20us", 2}} {
+		s, recordings := load(c.name, c.server, c.set)
+		result := simtest.Must(sim.Run(t.Context(), s, sim.Options{Runs: 2, KeepRuns: true}))
+		if _, _, factor := drainError(c.deadline, result, recordings); factor <= 2 {
+			t.Errorf("%+v is off by a factor of only %.2f", c, factor)
+		}
 	}
 }
 
@@ -127,7 +180,7 @@ func TestCurvesAgreeWithTheRecordedFractions(t *testing.T) {
 	for _, server := range []string{"redis-5.0", "redis-7.4", "valkey-9.1"} {
 		for _, percent := range []int{1, 5, 10, 15, 20, 30, 50} {
 			name := fmt.Sprintf("fraction-%02d", percent)
-			if !recordedOn(name, server) {
+			if !recordedOn(name, server) || !simtest.Lengthy && percent != 20 {
 				continue
 			}
 			s, recordings := load(name, server)

@@ -2,4 +2,5 @@
 
 package simtest
 
-const long = true
+// Lengthy says whether go test was given -tags long.
+const Lengthy = true

@@ -2,4 +2,5 @@
 
 package simtest
 
-const long = false
+// Lengthy says whether go test was given -tags long.
+const Lengthy = false

@@ -9,22 +9,27 @@ import (
 	"testing"
 )
 
+// T is as much of a test as is needed to end it.
+type T interface {
+	Skip(...any)
+	Fatal(...any)
+}
+
 // Long skips a test unless go test was given -tags long.
 func Long(t testing.TB) {
 	t.Helper()
-	if !long {
+	if !Lengthy {
 		t.Skip("this takes long; pass -tags long")
 	}
 }
 
 // Missing skips a test that needs something that is not on this machine, or fails it if
 // TTLSIM_REQUIRE_ALL is set.
-func Missing(t testing.TB, what string) {
-	t.Helper()
+func Missing(t T, what string) {
 	if os.Getenv("TTLSIM_REQUIRE_ALL") != "" {
-		t.Fatalf("%s is missing", what)
+		t.Fatal(what, "is missing")
 	}
-	t.Skipf("%s is missing; docs/architecture.md says what the tests can use", what)
+	t.Skip(what, "is missing; docs/architecture.md says what the tests can use")
 }
 
 // Root returns a path within the project's folder.
@@ -35,8 +40,7 @@ func Root(path string) string {
 
 // Shared returns a path within the folder beside the project that holds large dumps and other
 // people's files.
-func Shared(t testing.TB, path string) string {
-	t.Helper()
+func Shared(t T, path string) string {
 	found := Root(filepath.Join("../shared", path))
 	if _, err := os.Stat(found); err != nil {
 		Missing(t, "../shared/"+path)

@@ -13,7 +13,8 @@ import (
 // A Drawer draws the TTLs and sizes of one workload's writes.
 type Drawer struct {
 	*model.Workload
-	Rand *rand.Rand
+	Rand  *rand.Rand
+	Names Members
 
 	// Most workloads have one TTL and one size, and need no draws.
 	ttl  engine.Millis // 0 if it varies or there is none
@@ -29,7 +30,7 @@ func NewDrawer(w *model.Workload, rng *rand.Rand) Drawer {
 
 // Adopt takes up a change to the workload.
 func (d *Drawer) Adopt(w *model.Workload) {
-	d.Workload, d.ttl, d.size = w, 0, -1
+	d.Workload, d.Names, d.ttl, d.size = w, MembersOf(w), 0, -1
 	if ttl, fixed := w.TTL.(dist.Fixed); fixed && ttl != dist.None && w.Jitter == 0 && w.Align == 0 {
 		d.ttl = d.After(0, float64(ttl))
 	}
@@ -75,6 +76,14 @@ func (d *Drawer) After(now engine.Millis, ttl float64) engine.Millis {
 		deadline += engine.Millis(d.Rand.Int64N(d.Jitter.Milliseconds() + 1))
 	}
 	return deadline
+}
+
+// ScoreAt returns the score of a sorted set's member that is written at now.
+func (d *Drawer) ScoreAt(now engine.Millis) float64 {
+	if d.Score != nil {
+		return *d.Score
+	}
+	return float64(now)
 }
 
 // ValueLen returns the length of a value.

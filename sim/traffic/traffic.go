@@ -158,6 +158,7 @@ func (g *Generator) startEvent() {
 // A population is the keys of one workload, and picks among them.
 type population struct {
 	workload   *model.Workload
+	members    Members
 	index      uint16
 	stride     int64
 	popularity *dist.Popularity // nil if every write makes a new key
@@ -166,7 +167,7 @@ type population struct {
 }
 
 func (p *population) init(w *model.Workload, index int, stride int64) {
-	*p = population{workload: w, index: uint16(index), stride: stride}
+	*p = population{workload: w, members: MembersOf(w), index: uint16(index), stride: stride}
 	p.made = p.scaled(w.Preload) + p.scaled(w.AtStart.Dead)
 	if w.Keys > 0 {
 		keys := max(1, p.scaled(w.Keys))
@@ -227,7 +228,7 @@ func (p *population) member(op *Op, rng *rand.Rand) int64 {
 	}
 	if op.Kind == MemberWrite {
 		p.added[op.Key]++
-		return p.workload.Members + int64(p.added[op.Key])
+		return p.members.Written(op.Key) + int64(p.added[op.Key])
 	}
-	return 1 + rng.Int64N(max(1, p.workload.Members+int64(p.added[op.Key])))
+	return 1 + rng.Int64N(max(1, p.members.Written(op.Key)+int64(p.added[op.Key])))
 }

@@ -39,7 +39,7 @@ func (db *DB) Scan(cursor uint64, count int, match func(Entry) bool, visit func(
 	costs := ks.CostsNow()
 	took := 2*time.Duration(w.Counted)*costs.Examine + time.Duration(ks.Books.Stats.ExpiredKeys-expiredBefore)*costs.Expire/time.Duration(w.scale)
 	ks.Books.Stats.ScanTime += took * time.Duration(w.scale)
-	ks.Clock.Busy(clock.Scan, took, 0)
+	ks.Clock.Busy(clock.Scan, took, w.scale)
 	return bits.Reverse64(uint64(next) << 1)
 }
 

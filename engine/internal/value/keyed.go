@@ -30,8 +30,11 @@ const namedMember MemberShape = 0
 // MemberShape returns the shape of a member. The value is a hash field's value or a score.
 func (env *Env) MemberShape(kind profile.Kind, name, value profile.Text) MemberShape {
 	size, limits := env.Profile.Collections.Member(kind, name, value), &env.Config.Limits
-	if size.Longest > int64(max(limits.HashListpack.ValueBytes, limits.SetListpack.ValueBytes, limits.ZSetListpack.ValueBytes, 4096)) {
+	switch longest := max(limits.HashListpack.ValueBytes, limits.SetListpack.ValueBytes, limits.ZSetListpack.ValueBytes, 20); {
+	case size.Longest > int64(longest):
 		size.Longest, size.Compact = math.MaxInt32, size.Table[0].Used // never compact, so size classes suffice
+	case len(env.memberSizes) >= 1<<(slots.TagBits-1):
+		size.Longest, size.Compact = env.Profile.Collections.Alloc(size.Longest)/2, env.Profile.Collections.Alloc(size.Compact) // a tag has no room for more
 	}
 	id, ok := env.memberShapeOf[size]
 	if !ok {

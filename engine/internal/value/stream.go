@@ -1,6 +1,9 @@
 package value
 
-import "github.com/ttlsim/ttlsim/engine/profile"
+import (
+	"github.com/ttlsim/ttlsim/engine/internal/clock"
+	"github.com/ttlsim/ttlsim/engine/profile"
+)
 
 // A Stream keeps only how its entries fall into nodes, as a node's memory goes all at once.
 type Stream struct {
@@ -27,10 +30,10 @@ func (s *Stream) EncodingName() string { return "stream" }
 // Pieces returns how many nodes and pending entries must be freed.
 func (s *Stream) Pieces() int64 { return s.layout.Nodes() + s.layout.Pending }
 
-// Add adds an entry of one field, with the present time as its id.
-func (s *Stream) Add(field, value profile.Text) {
+// Add adds an entry of one field, whose id has that time.
+func (s *Stream) Add(at clock.Millis, field, value profile.Text) {
 	s.changed()
-	s.env.Sizer.AddEntry(&s.layout, int64(s.env.Clock.Now()), field, value)
+	s.env.Sizer.AddEntry(&s.layout, int64(at), field, value)
 }
 
 // Load adds nodes and readers as a dump has them.

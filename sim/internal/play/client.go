@@ -45,7 +45,7 @@ func (c *client) write(key engine.Key, n uint64, from engine.Millis) {
 	case c.Type == profile.String:
 		c.db.Set(key, c.stringShape(n), c.Deadline(from))
 	default:
-		c.putMembers(key, n, 1, c.Members, from, true)
+		c.putMembers(key, n, 1, c.Names.Written(n), from, true)
 	}
 }
 

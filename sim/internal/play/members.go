@@ -64,21 +64,21 @@ func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from en
 	case profile.SortedSet:
 		set := open(c, &w, engine.Entry.SortedSet, c.db.NewSortedSet)
 		for member := first; member <= last; member++ {
-			c.score(set, member, from)
+			c.score(set, n, member, c.ScoreAt(from))
 			set.Trim(most)
 		}
 		set.Done()
 	case profile.List:
 		list := open(c, &w, engine.Entry.List, c.db.NewList)
 		for member := first; member <= last; member++ {
-			list.Push(c.element(member))
+			list.Push(c.element(n, member))
 			list.Trim(most)
 		}
 		list.Done()
 	case profile.Stream:
 		stream := open(c, &w, engine.Entry.Stream, c.db.NewStream)
 		for member := first; member <= last; member++ {
-			stream.Add(profile.Text{Len: int64(len(traffic.StreamField))}, c.element(member))
+			stream.Add(from, profile.Text{Len: int64(len(traffic.StreamField))}, c.element(n, member))
 			stream.Trim(most)
 		}
 		stream.Done()
@@ -87,10 +87,8 @@ func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from en
 	}
 }
 
-// score gives a member a time as its score.
-func (c *client) score(set *engine.SortedSet, member int64, at engine.Millis) {
-	shape := c.memberShape(profile.SortedSet, member, profile.Text{Integer: true, Number: int64(at)})
-	set.Put(c.e.NumberedMember(uint64(member)), shape, float64(at))
+func (c *client) score(set *engine.SortedSet, n uint64, member int64, score float64) {
+	set.Put(c.e.NumberedMember(uint64(member)), c.memberShape(profile.SortedSet, c.Names.Name(n, member), profile.ScoreText(score)), score)
 }
 
 func (c *client) putInCollection(w *write) {
@@ -111,10 +109,10 @@ func (c *client) putInCollection(w *write) {
 			if index == nil {
 				index = c.openSideIndex(*w)
 			}
-			c.score(index, member, deadline)
+			c.score(index, w.number, member, float64(deadline))
 			deadline = engine.Never
 		}
-		members.Put(c.e.NumberedMember(uint64(member)), c.memberShape(c.Type, member, c.valueText(c.ValueLen())), deadline)
+		members.Put(c.e.NumberedMember(uint64(member)), c.memberShape(c.Type, c.Names.Name(w.number, member), c.valueText(c.ValueLen())), deadline)
 	}
 	if members.Done(); index != nil {
 		index.Done()

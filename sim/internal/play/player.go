@@ -94,7 +94,8 @@ func commandsUsed(s *model.Scenario) int64 {
 		w := &s.Workloads[i]
 		for command, sent := range map[string]bool{
 			"write " + w.Type.String(): true, "read " + w.Type.String(): w.Reads+w.MemberReads > 0,
-			"expire members": w.HasMemberTTL(), "del": w.Deletes > 0, "select": w.DB > 0,
+			"expire members": w.HasMemberTTL(), "trim " + w.Type.String(): w.MaxMembers > 0 && w.Type != profile.Stream,
+			"del": w.Deletes > 0, "select": w.DB > 0,
 		} {
 			used[command] = used[command] || sent
 		}

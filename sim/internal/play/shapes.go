@@ -63,25 +63,21 @@ func (c *client) sizedShape(nameLen, valueLen int64) engine.Shape {
 	}))
 }
 
-func (c *client) memberShape(kind profile.Kind, member int64, value profile.Text) engine.MemberShape {
-	digits := model.Digits(uint64(member))
-	lengths := uint64(value.Len)<<24 | uint64(kind)<<16 | uint64(bits.Len64(uint64(member)))<<8 | uint64(digits)
-	if member <= 12 {
-		lengths |= 1 << 20 // a ziplist has a shorter form for these
+func (c *client) memberShape(kind profile.Kind, name, value profile.Text) engine.MemberShape {
+	lengths := 1<<63 | uint64(value.Len)<<33 | uint64(name.Len)<<3 | uint64(kind)
+	if name.Integer {
+		lengths |= 1<<32 | uint64(bits.Len64(uint64(name.Number)))<<24
+		if name.Number <= 12 {
+			lengths |= 1 << 31 // a ziplist has a shorter form for these
+		}
 	}
-	return engine.MemberShape(c.shapes.get(lengths, func() uint32 {
-		return uint32(c.e.MemberShape(kind, c.memberName(member), value))
-	}))
+	return engine.MemberShape(c.shapes.get(lengths, func() uint32 { return uint32(c.e.MemberShape(kind, name, value)) }))
 }
 
-func (c *client) memberName(member int64) profile.Text {
-	return profile.Text{Len: c.Member.Len(model.Digits(uint64(member))), Integer: c.Member.Integer(), Number: member}
-}
-
-// element describes a new member of a list or a stream.
-func (c *client) element(member int64) profile.Text {
+// element describes a new member of list or stream number n.
+func (c *client) element(n uint64, member int64) profile.Text {
 	if c.NamedElements {
-		return c.memberName(member)
+		return c.Names.Name(n, member)
 	}
 	return c.valueText(c.ValueLen())
 }

@@ -27,6 +27,11 @@ const (
 	maxWarmup = 60 * model.Day
 )
 
+var (
+	bytesPerValue    = [...]float64{profile.String: bytesPerKey, profile.Hash: bytesPerCollection, profile.Set: bytesPerCollection, profile.SortedSet: 1000, profile.List: 400, profile.Stream: 400}
+	bytesPerMemberOf = [...]float64{profile.Hash: bytesPerMember, profile.Set: bytesPerMember, profile.SortedSet: 120, profile.List: 8, profile.Stream: 1}
+)
+
 // estimates is the size of a scenario, roughly and without running it.
 type estimates struct {
 	scenario     *model.Scenario
@@ -217,7 +222,10 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 		out.bytes += out.keys * bytesPerStamp
 	}
 	if first.Type != profile.String {
-		held := out.keys*bytesPerCollection + (out.keys*float64(first.Members)+members)*bytesPerMember
+		if members += out.keys * float64(first.Members); first.MaxMembers > 0 {
+			members = min(members, out.keys*float64(first.MaxMembers))
+		}
+		held := out.keys*bytesPerValue[first.Type] + members*bytesPerMemberOf[first.Type]
 		if first.SideIndex > 0 {
 			held *= 3
 			out.work = 2*out.work + max(out.keys, out.written/2)*float64(s.Duration+e.warmup)/float64(first.SideIndex)
@@ -303,8 +311,5 @@ func (e *estimates) settlingTime() time.Duration {
 
 // BytesPerKey returns the memory that the simulator needs for each of a workload's keys.
 func BytesPerKey(w *model.Workload) float64 {
-	if w.Type == profile.String {
-		return bytesPerKey
-	}
-	return bytesPerCollection + float64(w.Members)*bytesPerMember
+	return bytesPerValue[w.Type] + float64(w.Members)*bytesPerMemberOf[w.Type]
 }

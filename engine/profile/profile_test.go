@@ -1,0 +1,58 @@
+package profile
+
+import (
+	"testing"
+	"time"
+)
+
+func TestSizeClasses(t *testing.T) {
+	for request, want := range map[int64][2]int64{1: {8, 8}, 17: {24, 32}, 64: {64, 64}, 65: {80, 80}, 257: {320, 320}, 1<<20 + 10: {1_310_720, 1_310_720}} {
+		if got := [2]int64{Bundled.Alloc(request), System.Alloc(request)}; got != want {
+			t.Errorf("%d bytes take %v, want %v", request, got, want)
+		}
+	}
+}
+
+func TestNamesFindTheirProfile(t *testing.T) {
+	for name, want := range map[string]string{"7.2.11": "redis-7.2", "Redis 7.4": "redis-7.4", "valkey": "valkey-9.1", "redis": Default, "redis:6.2.x": "redis-6.2"} {
+		if p, note, err := Find(name); p.Name != want || note != "" || err != nil {
+			t.Errorf("%q gives %s, %q, %v", name, p.Name, note, err)
+		}
+	}
+	if _, note, _ := Find("4.0"); note == "" {
+		t.Error("a release without a profile gets no note")
+	}
+	if _, _, err := Find("memcached"); err == nil {
+		t.Error("memcached was found")
+	}
+}
+
+func TestASetIsConvertedByItsMembersAndItsRelease(t *testing.T) {
+	for _, c := range []struct {
+		release string
+		members int
+		name    Text
+		want    Encoding
+	}{
+		{"7.0", 512, TextOf("7"), Intset}, {"7.4", 513, TextOf("7"), Hashtable}, {"7.0", 1, TextOf("a"), Hashtable},
+		{"7.2", 128, TextOf("a"), Listpack}, {"7.2", 129, TextOf("a"), Hashtable}, {"7.2", 1, Text{Len: 65}, Hashtable},
+	} {
+		p, _, _ := Find(c.release)
+		s, set := NewSizer(&p, DefaultLimits, Setup{}), Empty(Set)
+		for range c.members {
+			size := p.Collections.Member(Set, c.name, Text{})
+			set.Count(&size, false, 1)
+			s.Fit(&set, &size)
+		}
+		if set.Encoding != c.want {
+			t.Errorf("%+v: got encoding %d", c, set.Encoding)
+		}
+	}
+}
+
+func TestCostsAreInterpolatedOnALogScale(t *testing.T) {
+	s := Scaling{100, 300, 400}
+	if got := [...]time.Duration{s.At(10), s.At(316_228), s.At(1e6), s.At(1e9)}; got != [...]time.Duration{100, 200, 300, 400} {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,11 @@
+duration: 80s
+sample: 1s
+workloads:
+  - {name: all, preload: 2089859, value: 8, ttl: {mix: {5s: 1, 1d: 6}}}
+  - {name: bll, writes: 1127, value: {uniform: [10, 1000]}, ttl: 5s}
+server: redis-7.4
+event-loop: 100
+costs:
+  examine: 556ns
+  expire: 1892ns
+  rehash-key: 800ns

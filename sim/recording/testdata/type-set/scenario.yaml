@@ -1,0 +1,5 @@
+duration: 40s
+sample: 500ms
+workloads:
+  - {name: tags, type: set, writes: 100, members: 20, member: {uniform: [8, 30]}, ttl: 6s}
+  - {name: seen, type: set, keys: 60, preload: 60, members: 400, member: integer, member-writes: 500, member-reads: 100}

@@ -1,0 +1,5 @@
+duration: 40s
+sample: 500ms
+workloads:
+  - {name: session, preload: 20000, value: {uniform: [50, 400]}, ttl: 1h}
+  - {name: code, writes: 800, reads: 200, value: 700, ttl: 4s}

@@ -1,0 +1,12 @@
+duration: 40s
+sample: 500ms
+workloads:
+  - {name: window, type: zset, writes: 100, members: 15, member: 24, ttl: 6s}
+  - {name: feed, type: zset, keys: 100, preload: 100, members: 100, member-writes: 600, member-reads: 100, max-members: 250, ttl: 1h}
+server: redis-7.4
+event-loop: 100
+costs:
+  examine: 558ns
+  expire: 1420ns
+  free-member: 432ns
+  rehash-key: 513ns

@@ -1,0 +1,5 @@
+duration: 40s
+sample: 500ms
+workloads:
+  - {name: window, type: zset, writes: 100, members: 15, member: 24, ttl: 6s}
+  - {name: feed, type: zset, keys: 100, preload: 100, members: 100, member-writes: 600, member-reads: 100, max-members: 250, ttl: 1h}

@@ -148,6 +148,16 @@ func (e entry) rate() float64 {
 	return within(e, parsed(e, perSecond), 0, maxRate, plain)
 }
 
+// factor reads a multiplier. It must be written as one, so that it is not taken for a rate.
+func (e entry) factor() float64 {
+	number, ok := strings.CutSuffix(strings.ToLower(strings.Replace(e.scalar(), "×", "x", 1)), "x")
+	n, err := ParseNumber(number)
+	if !ok || err != nil {
+		e.fail("%q is not a multiple; write one such as 2x or 0.5x", e.Text)
+	}
+	return within(e, n, 0, 1e6, plain)
+}
+
 func (e entry) share(least, most float64) float64 {
 	return within(e, parsed(e, ParseShare), least, most, func(n float64) string { return plain(100*n) + "%" })
 }

@@ -34,8 +34,13 @@ func (e entry) ttl() dist.Dist {
 	})
 }
 
-func (e entry) size() dist.Dist {
-	return e.distribution(sizeInBytes, func(e entry) dist.Dist { return dist.Fixed(sizeInBytes(e)) })
+func (e entry) size() dist.Dist { return e.spread(sizeInBytes) }
+
+func (e entry) time() dist.Dist { return e.spread(milliseconds(0)) }
+
+// spread reads a distribution whose single values are read as its parameters are.
+func (e entry) spread(value measure) dist.Dist {
+	return e.distribution(value, func(e entry) dist.Dist { return dist.Fixed(value(e)) })
 }
 
 // distribution reads a fixed value or {kind: parameters}. Every kind is listed here.

@@ -15,8 +15,7 @@ import (
 )
 
 func (w *Workload) readMembers(e entry) {
-	count := func(e entry) float64 { return float64(e.count(0, maxMembers)) }
-	lengths := e.distribution(count, func(e entry) dist.Dist { return dist.Fixed(count(e)) })
+	lengths := e.spread(func(e entry) float64 { return float64(e.count(0, maxMembers)) })
 	w.Members = int64(math.Ceil(dist.MeanUpTo(lengths, maxMembers)))
 	if _, fixed := lengths.(dist.Fixed); !fixed {
 		w.Lengths = lengths
@@ -24,9 +23,12 @@ func (w *Workload) readMembers(e entry) {
 }
 
 func (w *Workload) readMember(e entry) {
-	if e.Kind == yaml.MappingNode && e.Get("n") == nil {
+	switch typical := e.Get("integer"); {
+	case typical != nil && len(e.Fields) == 1:
+		w.Member, w.FirstMember = patternOf("{n}"), e.child("integer", typical).count(0, 1<<53)
+	case e.Kind == yaml.MappingNode && e.Get("n") == nil:
 		w.MemberSizes = e.size()
-	} else {
+	default:
 		w.Member = e.pattern()
 	}
 }
@@ -43,11 +45,11 @@ func (w *Workload) readScore(e entry) {
 
 // sizeMembers settles which field gives the size of a member that has only one part: a sorted
 // set's has no value, and a list's or a stream's no name. Either field may give it.
-func (s *Scenario) sizeMembers(e entry, w *Workload) {
+func sizeMembers(e entry, w *Workload) {
 	named, unused := e.Get("member") != nil, ""
 	switch {
 	case w.Type == profile.Hash || w.Type == profile.Set:
-	case w.Value == nil:
+	case e.Get("value") == nil:
 		w.NamedElements = true
 	case w.Type != profile.SortedSet && named:
 		unused = "member"
@@ -59,7 +61,7 @@ func (s *Scenario) sizeMembers(e entry, w *Workload) {
 		w.MemberSizes = w.Value
 	}
 	if unused != "" {
-		e.d.notes = append(e.d.notes, fmt.Sprintf("a member of a %s has one size, so the %s of %s has no effect", w.Type, unused, e.name))
+		e.d.notes = append(e.d.notes, fmt.Sprintf("a member of a %s has one size, so the %s of %s has no effect", w.Type, unused, w.Name))
 	}
 }
 
@@ -72,9 +74,8 @@ func (s *Scenario) checkMembers(e entry, w *Workload) {
 		}
 		return
 	}
-	s.sizeMembers(e, w)
 	switch {
-	case w.Value != nil && w.Type == profile.Set:
+	case e.Get("value") != nil && w.Type == profile.Set:
 		e.failField("value", `set members have no value; give their size with "member"`)
 	case w.Score != nil && w.Type != profile.SortedSet:
 		e.failField("score", "only a zset has scores")

@@ -43,11 +43,11 @@ func (doc *Document) Scenario() (*Scenario, error) {
 
 // decode reads everything but the timeline.
 func (doc *Document) decode(d *decoder) *Scenario {
-	s := &Scenario{Source: doc, Clients: 1, LoopRate: -1}
+	s := &Scenario{Source: doc, Clients: 1, LoopRate: -1, traffic: 1}
 	root := entry{doc.root, "scenario", d}
 	s.readServer(root)
-	// Workloads depend on these two, wherever they stand in the file.
-	for _, name := range []string{"config", "time-of-day"} {
+	// Workloads depend on these, wherever they stand in the file.
+	for _, name := range []string{"config", "time-of-day", "traffic"} {
 		if n := root.Get(name); n != nil {
 			s.readers()[name](root.child(name, n))
 		}
@@ -76,6 +76,9 @@ func (s *Scenario) readers() readers {
 		"sample":       func(e entry) { s.Sample = e.instant(time.Millisecond) },
 		"time-of-day":  func(e entry) { s.TimeOfDay = e.timeOfDay() },
 		"steady-start": func(e entry) { s.SteadyStart = e.yesNo() },
+		"traffic":      func(e entry) { s.traffic = e.factor() },
+		"other-memory": func(e entry) { s.OtherBytes = parsed(e, config.ParseBytes) },
+		"imported":     s.readOrigin,
 		"clients":      func(e entry) { s.Clients = int(e.count(0, 10_000_000)) },
 		"event-loop":   func(e entry) { s.LoopRate = e.rate() },
 		"shards":       func(e entry) { s.Shards = int(e.count(1, profile.HashSlots)) },
@@ -187,17 +190,28 @@ func (s *Scenario) check(root entry) {
 		}
 		s.Config.ClusterEnabled = true
 	}
+	if s.traffic != 1 && s.Replay() != nil {
+		root.failField("traffic", "a trace has its own pace; give each of the other workloads its traffic")
+	}
+	if s.LoopRate > 0 {
+		s.LoopRate *= s.traffic
+	}
+	for i, w := range s.Workloads {
+		if w.PartOf != "" && !slices.Contains(s.WorkloadNames(), w.PartOf) {
+			root.child("workload", root.Get("workloads").Items[i]).failField("part-of", "there is no workload %q; %s", w.PartOf, Suggest(w.PartOf, s.WorkloadNames()))
+		}
+	}
 	if s.Sample == 0 {
-		s.Sample = roundInterval(s.Duration / 300)
+		s.Sample = RoundUp(s.Duration / 300)
 	}
 	if s.Duration/s.Sample > MaxRows {
 		root.failField("sample", "%s over %s makes more than a million rows; sample every %s or so",
-			FormatDuration(s.Sample), FormatDuration(s.Duration), FormatDuration(roundInterval(s.Duration/1000)))
+			FormatDuration(s.Sample), FormatDuration(s.Duration), FormatDuration(RoundUp(s.Duration/1000)))
 	}
 }
 
-// roundInterval returns a round length of time that is at least d.
-func roundInterval(d time.Duration) time.Duration {
+// RoundUp returns a round length of time that is at least d.
+func RoundUp(d time.Duration) time.Duration {
 	for _, unit := range []time.Duration{time.Millisecond, 100 * time.Millisecond, time.Second, time.Minute, time.Hour} {
 		for _, n := range []time.Duration{1, 2, 5, 10, 20, 30} {
 			if n*unit >= d && (unit != 100*time.Millisecond || n < 10) && (unit != time.Hour || n < 5) {

@@ -13,7 +13,7 @@ import (
 
 // changeable lists the fields that a timeline entry may set, beside the server's settings.
 var changeable = []string{
-	"clients", "event-loop", "calls", "count",
+	"clients", "event-loop", "traffic", "calls", "count",
 	"writes", "reads", "deletes", "member-writes", "member-reads",
 	"ttl", "member-ttl", "jitter", "align", "value", "fill", "sliding", "members", "max-members",
 }
@@ -89,7 +89,7 @@ func (doc *Document) changed(f yamldoc.Field, d *decoder) *Document {
 	if err == nil {
 		name := steps[min(len(steps)-1, 2)]
 		if setting, ok := config.Find(name); ok && !setting.StartOnly || slices.Contains(changeable, name) {
-			doc, err = doc.set(f.Name, f.Value)
+			doc, err = doc.setWithParts(steps, f.Value)
 		} else {
 			err = Errorf(f.Where, "%s cannot change during a run; a timeline may set server settings and %s", f.Name, strings.Join(changeable, ", "))
 		}

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -43,6 +42,22 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 		"fill":    func(e entry) { w.Fill = e.yesNo() },
 		"sliding": func(e entry) { w.Sliding = e.yesNo() },
 
+		"traffic": func(e entry) { w.traffic = e.factor() },
+		"part-of": func(e entry) { w.PartOf = e.scalar() },
+		"visits": func(e entry) {
+			e.read(readers{
+				"reads": func(e entry) { w.Visits.Reads = e.number(1e6) },
+				"gap":   func(e entry) { w.Visits.Gap = e.time() },
+			}, "reads", "gap")
+		},
+		"deleted": func(e entry) {
+			w.Deleted.Share = 1
+			e.read(readers{
+				"share": func(e entry) { w.Deleted.Share = e.share(0, 1) },
+				"after": func(e entry) { w.Deleted.After = e.time() },
+			}, "after")
+		},
+
 		"at-start": func(entry) {}, // read once the TTLs are known
 		"trace":    func(e entry) { w.replay().Trace = opened(s, e, Files.Trace) },
 		"dump":     func(e entry) { w.replay().Dump = opened(s, e, Files.Dump) },
@@ -69,12 +84,8 @@ func (s *Scenario) workloadReaders(w *Workload) readers {
 }
 
 func (s *Scenario) readWorkload(e entry) {
-	w := Workload{TTL: dist.None, MemberTTL: dist.None, Member: patternOf("m{n}"), Pace: Pace{Stop: Forever}}
 	e.name = "workload"
-	e.read(s.workloadReaders(&w), "name")
-	if w.Key == (Pattern{}) {
-		w.Key = Pattern{Text: w.Name + ":{n}", FixedLen: int64(len(w.Name)) + 1, Numbers: 1}
-	}
+	w := s.readFields(e)
 	if e.d.err == nil {
 		e.name = "workload " + strconv.Quote(w.Name)
 		s.checkName(e, &w)
@@ -85,13 +96,31 @@ func (s *Scenario) readWorkload(e entry) {
 			s.checkMembers(e, &w)
 		}
 	}
-	if n := e.Get("at-start"); n != nil && e.d.err == nil {
-		s.readAtStart(e.child("at-start", n), &w)
+	for _, rate := range []*float64{&w.Writes, &w.Reads, &w.Deletes, &w.MemberWrites, &w.MemberReads} {
+		if *rate *= w.traffic * s.traffic; *rate > maxRate {
+			e.failField("traffic", "this makes more than %g requests a second", maxRate)
+		}
 	}
-	if w.Value == nil {
-		w.Value = dist.Fixed(0)
+	if e.Get("at-start") != nil && e.d.err == nil {
+		s.readAtStart(e, &w)
 	}
 	s.Workloads = append(s.Workloads, w)
+}
+
+// readFields reads a workload, and fills in what it leaves out.
+func (s *Scenario) readFields(e entry) Workload {
+	w := Workload{TTL: dist.None, MemberTTL: dist.None, Value: dist.Fixed(0), Member: patternOf("m{n}"), Pace: Pace{Stop: Forever}, traffic: 1}
+	e.read(s.workloadReaders(&w), "name")
+	if w.Key == (Pattern{}) {
+		w.Key = Pattern{Text: w.Name + ":{n}", FixedLen: int64(len(w.Name)) + 1, Numbers: 1}
+	}
+	if w.Align > 0 && w.TTL == dist.Dist(dist.None) && !w.HasMemberTTL() {
+		w.TTL = dist.Fixed(1) // "until midnight" needs no TTL of its own
+	}
+	if w.Type != profile.String {
+		sizeMembers(e, &w)
+	}
+	return w
 }
 
 func (s *Scenario) checkName(e entry, w *Workload) {
@@ -104,16 +133,18 @@ func (s *Scenario) checkName(e entry, w *Workload) {
 }
 
 func (s *Scenario) checkWorkload(e entry, w *Workload) {
-	hasTTL := w.TTL != dist.Dist(dist.None)
+	hasTTL, hasReads := w.TTL != dist.Dist(dist.None), e.Get("reads") != nil || e.Get("visits") != nil
 	timeline := s.Source.root.Get("timeline") != nil // may yet give it traffic or a TTL
 	switch {
-	case w.Value == nil && (w.Type == profile.String || w.Type == profile.Hash || !w.Type.Keyed() && e.Get("member") == nil):
+	case e.Get("value") == nil && (w.Type == profile.String || w.Type == profile.Hash || !w.Type.Keyed() && e.Get("member") == nil):
 		e.fail(`add "value", the size of each value in bytes`)
+	case w.FollowUps() > 0 && w.Keys > 0:
+		e.failField("keys", `visits and deleted follow each new key, and with "keys" none is new; remove one of them`)
 	case w.Zipf > 0 && w.Keys == 0:
 		e.failField("zipf", `add "keys", the number of keys to pick among`)
-	case w.Fill && w.Reads == 0 && e.Get("reads") == nil && !timeline:
+	case w.Fill && !hasReads && !timeline:
 		e.failField("fill", `only reads fill a key; add "reads"`)
-	case w.Sliding && !timeline && (!hasTTL || e.Get("reads") == nil):
+	case w.Sliding && !timeline && (!hasTTL || !hasReads):
 		e.failField("sliding", `a read renews the TTL, so add "reads" and "ttl"`)
 	case w.Jitter > 0 && !hasTTL && !w.HasMemberTTL() && !timeline:
 		e.failField("jitter", `this is added to a TTL, so add "ttl"`)
@@ -123,47 +154,15 @@ func (s *Scenario) checkWorkload(e entry, w *Workload) {
 		e.fail(`there are no keys to pick among; add "keys", "preload" or "writes"`)
 	case e.Get("preload") == nil && e.Get("writes") == nil && !w.Fill && e.Get("member-writes") == nil && w.Reads == 0 && !timeline:
 		e.fail(`nothing writes its keys; add "preload" or "writes"`)
-	case s.steady(e) && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 &&
+	case s.steady(e) && e.Get("at-start") == nil && w.Keys == 0 && w.Writes > 0 && w.Pace.Start == 0 && w.Deleted.Share < 1 &&
 		math.IsInf(dist.Mean(w.TTL), 1) && math.IsInf(dist.Mean(w.MemberTTL), 1):
 		e.fail(`new keys without a TTL pile up for ever, so there is no steady state; add "ttl" or "keys", or remove steady-start`)
-	}
-	if w.Align > 0 && !hasTTL && !w.HasMemberTTL() {
-		w.TTL = dist.Fixed(1) // "until midnight" needs no TTL of its own
 	}
 }
 
 func (s *Scenario) steady(e entry) bool {
 	n := s.Source.root.Get("steady-start")
 	return n != nil && e.child("steady-start", n).yesNo()
-}
-
-func (s *Scenario) readAtStart(e entry, w *Workload) {
-	start := &w.AtStart
-	timeLeft := func(to *dist.Dist, written dist.Dist) func(entry) {
-		return func(e entry) {
-			if strings.EqualFold(e.Text, "steady") {
-				*to = dist.Residual(written)
-			} else {
-				*to = e.ttl()
-			}
-		}
-	}
-	e.read(readers{
-		"ttl": timeLeft(&start.TTL, w.TTL), "member-ttl": timeLeft(&start.MemberTTL, w.MemberTTL),
-		"dead":    func(e entry) { start.Dead = e.count(0, MaxKeys) },
-		"unswept": func(e entry) { start.Unswept = e.ttl() },
-	})
-	switch {
-	case s.steady(e):
-		e.fail("steady-start decides how keys stand at time 0; remove one of the two")
-	case start.Dead > 0 && w.Type != profile.String:
-		e.failField("dead", "only string keys can start dead; put them in a workload of their own")
-	case start.MemberTTL != nil && !w.HasMemberTTL():
-		e.failField("member-ttl", `add "member-ttl" to the workload too`)
-	}
-	if start.Unswept = cmp.Or[dist.Dist](start.Unswept, dist.Fixed(1)); dist.Mean(start.Unswept) > float64(MaxDuration.Milliseconds()) {
-		e.failField("unswept", "use times up to %s", FormatDuration(MaxDuration))
-	}
 }
 
 func (e entry) pattern() Pattern {
@@ -193,6 +192,13 @@ func (w *Workload) readValue(e entry) {
 }
 
 func (w *Workload) readAlign(e entry) {
+	if e.Fields != nil {
+		e.read(readers{
+			"every": func(e entry) { w.Align = e.instant(time.Millisecond) },
+			"next":  func(e entry) { w.AlignNext = e.instant(time.Millisecond) },
+		}, "every")
+		return
+	}
 	named := map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "midnight": Day, "none": 0}
 	var ok bool
 	if w.Align, ok = named[strings.ToLower(e.scalar())]; !ok {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,33 +39,100 @@ func (d *Document) Set(where, path, text string) (*Document, error) {
 			return nil, asInputError(err)
 		}
 	}
-	return d.set(strings.TrimSpace(path), value)
+	steps, err := d.resolve(strings.TrimSpace(path), where)
+	if err != nil {
+		return nil, err
+	}
+	for _, each := range d.withParts(steps) {
+		d = d.keepStored(each).withdrawClaims(each)
+	}
+	return d.setWithParts(steps, value)
 }
 
 // Get returns the value at a path as it was written, or "" if it was not.
 func (d *Document) Get(path string) string {
 	steps, err := d.resolve(path, "")
-	n := d.root
-	for _, step := range steps {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items) {
-			n = n.Items[i]
-		} else if n = n.Get(step); n == nil {
-			return ""
-		}
-	}
-	if err != nil {
+	n := d.root.At(steps)
+	if err != nil || n == nil {
 		return ""
 	}
 	return n.Flow()
 }
 
-func (d *Document) set(path string, value *yamldoc.Node) (*Document, error) {
-	steps, err := d.resolve(path, value.Where)
-	if err != nil {
-		return nil, err
-	}
+func (d *Document) with(steps []string, value *yamldoc.Node) (*Document, error) {
 	root, err := d.root.With(steps, value)
 	return &Document{Name: d.Name, Files: d.Files, root: root}, asInputError(err)
+}
+
+func (d *Document) setWithParts(steps []string, value *yamldoc.Node) (_ *Document, err error) {
+	for _, each := range d.withParts(steps) {
+		if d, err = d.with(each, value); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// workloadAt returns the workload whose field some steps lead into, or nil.
+func (d *Document) workloadAt(steps []string) *yamldoc.Node {
+	if len(steps) < 3 || steps[0] != "workloads" {
+		return nil
+	}
+	return d.root.At(steps[:2])
+}
+
+// sharedWithParts lists the fields of which a change also applies to a workload's parts.
+var sharedWithParts = []string{"ttl", "member-ttl", "jitter", "align", "db", "traffic", "sliding", "max-members"}
+
+// withParts returns the steps to a field, and to the same field of each part that shares it.
+func (d *Document) withParts(steps []string) [][]string {
+	all := [][]string{steps}
+	if w := d.workloadAt(steps); w != nil && w.Get("name") != nil && slices.Contains(sharedWithParts, steps[2]) {
+		for i, other := range d.root.Get("workloads").Items {
+			if whole := other.Get("part-of"); whole != nil && other != w && whole.Text == w.Get("name").Text {
+				all = append(all, append([]string{"workloads", strconv.Itoa(i)}, steps[2:]...))
+			}
+		}
+	}
+	return all
+}
+
+// keepStored makes a change to a workload begin at time 0, if its keys are from before that, by
+// noting what the field was.
+func (d *Document) keepStored(steps []string) *Document {
+	w := d.workloadAt(steps)
+	if w == nil || w.Get("at-start") == nil {
+		return d
+	}
+	byDefault, kept := keptByStoredKeys[steps[2]]
+	was := cmp.Or(w.Get(steps[2]), &yamldoc.Node{Kind: yaml.ScalarNode, Text: byDefault, Where: w.Where})
+	if !kept || was.Kind == yaml.ScalarNode && was.Text == "" || w.At([]string{"at-start", "was", steps[2]}) != nil {
+		return d
+	}
+	if noted, err := d.with([]string{steps[0], steps[1], "at-start", "was", steps[2]}, was); err == nil {
+		return noted
+	}
+	return d // at-start is malformed, which reading it will say
+}
+
+// withdrawClaims drops what an import said of a figure that the user now gives.
+func (d *Document) withdrawClaims(steps []string) *Document {
+	path := []string{"imported", "figures"}
+	claims := d.root.At(path)
+	if claims == nil {
+		return d
+	}
+	kept := *claims
+	kept.Items = slices.DeleteFunc(slices.Clone(kept.Items), func(claim *yamldoc.Node) bool {
+		of := claim.Get("of")
+		if of == nil || !strings.HasSuffix(of.Text, steps[len(steps)-1]) {
+			return false
+		}
+		claimed, _ := d.resolve(of.Text, "")
+		return slices.Equal(claimed, steps)
+	})
+	d, _ = d.with(path, &kept) // the path exists
+	return d
 }
 
 var bracketsToDots = strings.NewReplacer("[", ".", "]", "")

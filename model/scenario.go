@@ -2,6 +2,7 @@
 package model
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -35,6 +36,10 @@ type Scenario struct {
 	Shards   int
 	Replica  *Replica
 
+	OtherBytes int64 // of used_memory, that belong to no key
+	Origin     Origin
+	traffic    float64
+
 	Workloads []Workload
 	Scans     []Scan
 	Timeline  []Event // in order of time
@@ -45,28 +50,34 @@ type Replica struct{ Delay time.Duration }
 
 // A Workload is a class of keys and the traffic to them. Rates are per second.
 type Workload struct {
-	Name string
-	DB   int
-	Type profile.Kind
-	Key  Pattern
+	Name   string
+	PartOf string // the workload whose keys these are some of, if any
+	DB     int
+	Type   profile.Kind
+	Key    Pattern
 
 	Value        dist.Dist // bytes of text
 	IntegerValue *int64    // instead of text
 	TTL          dist.Dist // milliseconds
 	Jitter       time.Duration
 	Align        time.Duration
+	AlignNext    time.Duration // the first such deadline, since time 0; 0 if they follow the clock
 
 	Preload                int64
 	Keys                   int64
 	Zipf                   float64
 	Writes, Reads, Deletes float64
 	Fill, Sliding          bool
+	Visits                 Visits
+	Deleted                Deletion
+	traffic                float64
 	Pace                   Pace
 	AtStart                AtStart
 	Replay                 *Replay // instead of generated traffic
 
 	Members                   int64     // written with each key; their mean, if it varies
 	Lengths                   dist.Dist // how it varies; nil if it does not
+	FirstMember               int64     // added to each member's number, where that is its name
 	MemberSizes               dist.Dist // bytes in a member's name, in place of Member; nil if that is a pattern
 	Score                     *float64  // a typical one; nil for the time of the write
 	Member                    Pattern
@@ -78,31 +89,29 @@ type Workload struct {
 	SideIndex                 time.Duration // between cleanups; 0 for native member TTLs
 }
 
-// AtStart is how a workload's keys stand at time 0, where that differs from freshly written.
-type AtStart struct {
-	TTL, MemberTTL dist.Dist // the time left; nil means as for a write
-
-	Dead int64 // keys, beside those preloaded
-	// Unswept is the time since the cycle's cursor passed, over the stretches of the table. The
-	// ages of the dead and their places both follow from it.
-	Unswept dist.Dist
+// Visits is the reads that follow the write of a new key, for as long as its visitor stays.
+type Visits struct {
+	Reads float64   // on average. After each, another is as likely as the first was
+	Gap   dist.Dist // milliseconds from one request to the next
 }
 
-// AsPreloaded returns the workload with the TTLs that its preloaded keys have.
-func (w *Workload) AsPreloaded() *Workload {
-	loaded := *w
-	if w.AtStart.TTL != nil {
-		loaded.TTL, loaded.Jitter, loaded.Align = w.AtStart.TTL, 0, 0
-	}
-	if w.AtStart.MemberTTL != nil {
-		loaded.MemberTTL, loaded.Jitter, loaded.Align = w.AtStart.MemberTTL, 0, 0
-	}
-	return &loaded
+// A Deletion is how some new keys are deleted without waiting for their deadline.
+type Deletion struct {
+	Share float64
+	After dist.Dist // milliseconds from the write, or from the last visit
 }
+
+// FollowUps returns how many requests follow each write of a new key.
+func (w *Workload) FollowUps() float64 { return w.Visits.Reads + w.Deleted.Share }
 
 // Requests returns the workload's requests a second, before its Pace.
 func (w *Workload) Requests() float64 {
-	return w.Writes + w.Reads + w.Deletes + w.MemberWrites + w.MemberReads
+	return w.Writes*(1+w.FollowUps()) + w.Reads + w.Deletes + w.MemberWrites + w.MemberReads
+}
+
+// Picks reports whether any request picks among the keys that were written before.
+func (w *Workload) Picks() bool {
+	return w.Keys > 0 || w.Reads+w.Deletes+w.MemberWrites+w.MemberReads > 0
 }
 
 // HasMemberTTL reports whether any member gets a deadline.
@@ -170,3 +179,34 @@ func (s *Scenario) WorkloadNames() []string {
 	}
 	return names
 }
+
+// BaseBytes returns the memory of the scenario's server that is neither keys, tables, clients nor
+// the empty server: a latency histogram for each command that is sent, the replica's backlog, and
+// whatever else the scenario names.
+func (s *Scenario) BaseBytes() int64 {
+	bytes := s.commandsUsed()*s.Profile.CommandBytes + s.OtherBytes + s.Origin.SlackBytes
+	if s.Replica != nil {
+		bytes += s.Config.BacklogBytes + s.Profile.ClientBytes
+	}
+	return bytes
+}
+
+// commandsUsed counts the different commands that a scenario's clients send, and INFO.
+func (s *Scenario) commandsUsed() int64 {
+	used := map[string]bool{"info": true, "scan": len(s.Scans) > 0, "replconf": s.Replica != nil}
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		for command, sent := range map[string]bool{
+			"write " + w.Type.String(): true, "read " + w.Type.String(): w.Reads+w.MemberReads+w.Visits.Reads > 0,
+			"expire members": w.HasMemberTTL(), "trim " + w.Type.String(): w.MaxMembers > 0 && w.Type != profile.Stream,
+			"del": w.Deletes+w.Deleted.Share > 0, "select": w.DB > 0,
+		} {
+			used[command] = used[command] || sent
+		}
+	}
+	maps.DeleteFunc(used, func(_ string, sent bool) bool { return !sent })
+	return int64(len(used))
+}
+
+// Sizer returns the sizes of data on the scenario's server.
+func (s *Scenario) Sizer() *profile.Sizer { return new(s.Config.Sizer(&s.Profile, s.Shards)) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/survey"
+	"github.com/ttlsim/ttlsim/model/survey/census"
 	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
 )
@@ -43,7 +44,7 @@ func SurveySubtitle(s *survey.Survey) string {
 }
 
 // HorizonName says how far off a horizon is.
-func HorizonName(h survey.Horizon) string {
+func HorizonName(h census.Horizon) string {
 	if h.WithinSeconds >= model.MaxTTL.Seconds() {
 		return "later"
 	}

@@ -20,6 +20,9 @@ type Result struct {
 	Summary Range[Summary]
 	Limit   *Limit // nil if no run reached maxmemory
 
+	Settling Settling
+	Doubts   []Doubt // if Options.Ranges
+
 	Each    []Summary  // by run
 	EachRun [][]Sample // by run, if Options.KeepRuns
 
@@ -98,6 +101,8 @@ type Sample struct {
 type Summary struct {
 	End  Sample `json:"end"`
 	Peak State  `json:"peak"` // when used_memory was highest
+
+	Settled Settled `json:"settled"`
 
 	PeakDeadKeys  float64 `json:"peak_dead_keys"`
 	PeakDeadBytes float64 `json:"peak_dead_bytes"`

@@ -24,7 +24,10 @@ type run struct {
 	peak, limit State
 	mirror      []mirrored // what the replica holds at each sample, and at the end
 
-	nextSample, nextMirror time.Duration // since time 0
+	course    course
+	lateStart lateStart
+
+	nextSample, nextMirror, nextCourse time.Duration // since time 0
 }
 
 type mirrored struct{ keys, bytes int64 }
@@ -32,6 +35,7 @@ type mirrored struct{ keys, bytes int64 }
 // An outcome is what one run came to.
 type outcome struct {
 	samples []Sample
+	course  course
 	summary Summary
 	limit   *State
 	books   []metrics.Book
@@ -61,10 +65,14 @@ func (r *run) full() {
 }
 
 // NextLook returns when the next sample of the primary or the replica is due.
-func (r *run) NextLook() time.Duration { return min(r.nextSample, r.nextMirror) }
+func (r *run) NextLook() time.Duration { return min(r.nextSample, r.nextMirror, r.nextCourse) }
 
 // Look takes it.
 func (r *run) Look() {
+	if r.nextCourse < min(r.nextSample, r.nextMirror) {
+		r.followCourse()
+		return
+	}
 	if r.nextMirror <= r.nextSample {
 		r.reflect()
 		return
@@ -152,7 +160,7 @@ func (r *run) closeBooks() outcome {
 	}
 	r.peak.setDead(l.Peak.Dead)
 
-	o := outcome{samples: r.samples, summary: r.summarize(), books: l.Books}
+	o := outcome{samples: r.samples, course: r.course, summary: r.summarize(), books: l.Books}
 	o.summary.End.setDead(l.End.Dead)
 	if l.Limit.Came() {
 		r.limit.setDead(l.Limit.Dead)

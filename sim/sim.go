@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim/internal/metrics"
 	"github.com/ttlsim/ttlsim/sim/internal/parallel"
@@ -23,6 +25,7 @@ type Options struct {
 	Scale int64 // simulate one key in this many; 0 lets NewPlan choose
 
 	KeepRuns bool // keep each run's samples
+	Ranges   bool // also simulate the ends of the range of each figure that the scenario assumes
 
 	// FullWork is the most work that automatic scaling leaves unscaled; 0 means about a minute's.
 	FullWork float64
@@ -45,7 +48,9 @@ func Run(ctx context.Context, s *model.Scenario, o Options) (*Result, error) {
 
 // RunAll simulates several scenarios on all cores, with the same seeds for each.
 func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Result, error) {
-	o.Runs = max(o.Runs, 1)
+	if o.Runs = max(o.Runs, 1); o.Ranges {
+		return runWithRanges(ctx, scenarios, o)
+	}
 	jobs := make([]*job, len(scenarios))
 	workers, work, kept := runtime.GOMAXPROCS(0), 0.0, 0.0
 	for i, s := range scenarios {
@@ -125,13 +130,15 @@ func (j *job) run(ctx context.Context, number int, spareCore bool, progress func
 func (j *job) combine() {
 	r := j.result
 	var limits []State
+	mean := make(course, courseSteps+1)
 	for _, o := range j.outcomes {
+		floats.AddScaled(mean, 1/float64(r.Runs), o.course)
 		r.Each = append(r.Each, o.summary)
 		if o.limit != nil {
 			limits = append(limits, *o.limit)
 		}
 	}
-	r.Summary = RangeOf(r.Each)
+	r.Summary, r.Settling = RangeOf(r.Each), mean.settling(r.Scenario)
 	if len(limits) > 0 {
 		r.Limit = &Limit{len(limits), RangeOf(limits)}
 	}

@@ -9,7 +9,7 @@ import (
 func (r *run) summarize() Summary {
 	l, stats, course := r.ledger, r.e.Stats(), r.ledger.Course()
 	s := Summary{
-		End: r.observe(r.scenario.Rows()), Peak: r.peak,
+		Settled: r.settled(course.LateDeadBytes), End: r.observe(r.scenario.Rows()), Peak: r.peak,
 		CreatedKeys: float64(stats.CreatedKeys), DeletedKeys: float64(stats.DeletedKeys),
 		ReclaimedKeys: reclaimed(l.Books, 0), ReclaimedMembers: reclaimed(l.Books, 1),
 		CPUShare:           min(1, float64(stats.CycleTime)/float64(r.scenario.Duration)),

@@ -29,7 +29,7 @@ func (f *runFlags) register(c *cobra.Command) {
 	c.Flags().SortFlags = false
 }
 
-var measuresHelp = report.Wrap("Limits can be set on "+strings.Join(sim.MeasureNames(), ", ")+".", "")
+var measuresHelp = report.Wrap("Limits can be set on "+strings.Join(model.MeasureNames, ", ")+".", "")
 
 func runCommand() *cobra.Command {
 	var f runFlags
@@ -72,6 +72,7 @@ func (f *runFlags) run(ctx context.Context, s *model.Scenario) error {
 		return err
 	}
 	var result *sim.Result
+	f.Ranges = true
 	if err := f.with(func(o sim.Options) (err error) { result, err = sim.Run(ctx, s, o); return err }); err != nil {
 		return err
 	}
@@ -89,7 +90,7 @@ func (f *runFlags) run(ctx context.Context, s *model.Scenario) error {
 	var failures []error
 	for _, b := range bounds {
 		if !b.Holds(result) {
-			failures = append(failures, errors.New("assertion "+b.Text+" failed: it is "+report.Measured(b.Measure, result)))
+			failures = append(failures, errors.New(report.Failure(b, result)))
 		}
 	}
 	return errors.Join(failures...)

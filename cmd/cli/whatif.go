@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,14 @@ func (f *whatifFlags) register(c *cobra.Command, defaultRuns string) {
 	f.output.register(c)
 }
 
+// options says how to compare. A duration that the user gave is kept.
+func (f *whatifFlags) options(o sim.Options, vary ...string) whatif.Options {
+	return whatif.Options{Options: o, KeepDuration: f.duration != "" || slices.ContainsFunc(append(vary, f.set...), func(assignment string) bool {
+		name, _, _ := strings.Cut(assignment, "=")
+		return strings.EqualFold(strings.TrimSpace(name), "duration")
+	})}
+}
+
 func sweepCommand() *cobra.Command {
 	var f whatifFlags
 	var vary []string
@@ -37,7 +46,8 @@ func sweepCommand() *cobra.Command {
 		Short: "Compare settings, servers or scenarios over a grid",
 		Long: `Simulate every combination of some values, with the same seeds for each. --vary takes whatever
 --set takes. 1..10 is each whole number, and 10..100:10 goes in steps. Several scenarios are
-compared side by side.`,
+compared side by side. An imported scenario runs until each point has settled, unless --duration
+is given.`,
 		Example: `  ttlsim sweep otp --vary hz=10,50,100 --vary server=redis-7.4,valkey-9.1
   ttlsim sweep otp --vary hz=10..100:10 --vary active-expire-effort=1..10 --out out
   ttlsim sweep otp otp-split otp-tuned`,
@@ -47,7 +57,7 @@ compared side by side.`,
 			if err != nil {
 				return err
 			}
-			if err := f.with(func(o sim.Options) error { return s.Run(c.Context(), o) }); err != nil {
+			if err := f.with(func(o sim.Options) error { return s.Run(c.Context(), f.options(o, vary...)) }); err != nil {
 				return err
 			}
 			return f.emit(c.Context(), findings{
@@ -118,13 +128,14 @@ func expandRange(item string) []string {
 
 func adviseCommand() *cobra.Command {
 	var f whatifFlags
-	var targets []string
+	var targets, locked []string
 	c := &cobra.Command{
 		Use:   "advise FILE|EXAMPLE",
 		Short: "Rank the remedies for dead memory",
 		Long: `Simulate the usual remedies, and rank them by memory saved against CPU, stalls and misses.
 With --target, also find the cheapest settings that meet it and the maxmemory that they need,
-and exit 1 if none does.
+and exit 1 if none does. An imported scenario runs until each remedy has settled, unless
+--duration is given.
 
 ` + measuresHelp,
 		Example: "  ttlsim advise otp\n  ttlsim advise oom --target \"rejected-writes=0\" --target \"dead-share<10%\"",
@@ -137,28 +148,43 @@ and exit 1 if none does.
 			if f.Runs == 1 {
 				return model.Errorf("--runs", "telling a difference from noise takes at least 2")
 			}
+			if locked, err = whatif.ParseLocked("--locked", splitList(locked...)); err != nil {
+				return err
+			}
 			s, err := f.load(c.Context(), args[0])
 			if err != nil {
 				return err
 			}
 			var a *whatif.Advice
-			if err := f.with(func(o sim.Options) (err error) { a, err = whatif.Advise(c.Context(), s, bounds, o); return err }); err != nil {
+			err = f.with(func(o sim.Options) (err error) {
+				how := f.options(o)
+				how.Locked = locked
+				a, err = whatif.Advise(c.Context(), s, bounds, how)
+				return err
+			})
+			if err != nil {
 				return err
 			}
 			err = f.emit(c.Context(), findings{
 				report: func() *report.Report {
-					return report.Advice(a, func(set []string) string { return f.runLine(args[0], set) })
+					return report.Advice(a, func(o whatif.Option) string {
+						if o.Scenario.Duration != s.Duration {
+							return f.runLine(args[0], append(slices.Clone(o.Set), "duration="+model.FormatDuration(o.Scenario.Duration)))
+						}
+						return f.runLine(args[0], o.Set)
+					})
 				},
 				csv:  file{"advice.csv", report.AdviceCSV(a)},
 				json: file{"advice.json", report.AdviceJSON(a, report.NewStamp(version(), f.Seed))},
 			})
 			if err == nil && a.Plan != nil && !a.Plan.Met {
-				err = errors.New("no setting tried meets the target")
+				err = errors.New("no setting tried is known to meet the target")
 			}
 			return err
 		},
 	}
 	c.Flags().StringArrayVar(&targets, "target", nil, "a `limit` to meet, as in \"dead-share<5%\" (repeatable)")
+	c.Flags().StringArrayVar(&locked, "locked", nil, "`settings` that cannot be changed, as in hz,active-expire-effort; server rules out an upgrade")
 	f.register(c, "")
 	return c
 }

@@ -2,11 +2,9 @@
 package dist
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -112,35 +110,6 @@ func Residual(ttl Dist) Dist {
 		}
 	}
 	return mix
-}
-
-// Survival returns a function that gives the probability of a value above x.
-func Survival(d Dist) func(x float64) float64 {
-	atoms := d.Atoms()
-	slices.SortFunc(atoms, func(a, b Atom) int { return cmp.Compare(a.Value, b.Value) })
-	above := make([]float64, len(atoms)+1)
-	for i, a := range slices.Backward(atoms) {
-		above[i] = above[i+1] + a.Weight
-	}
-	return func(x float64) float64 {
-		return above[sort.Search(len(atoms), func(i int) bool { return atoms[i].Value > x })]
-	}
-}
-
-// Evenly returns a function that gives each whole number a value, so that any stretch of numbers
-// has values spread as d is: more evenly than draws, and the same every time.
-func Evenly(d Dist) func(n uint64) float64 {
-	atoms := d.Atoms()
-	slices.SortFunc(atoms, func(a, b Atom) int { return cmp.Compare(a.Value, b.Value) })
-	upTo, sum := make([]float64, len(atoms)-1), 0.0
-	for i := range upTo {
-		sum += atoms[i].Weight
-		upTo[i] = sum
-	}
-	return func(n uint64) float64 {
-		const goldenTurn = 0x9e3779b97f4a7c15 // of 2^64
-		return atoms[sort.SearchFloat64s(upTo, float64(n*goldenTurn)/(1<<64))].Value
-	}
 }
 
 // MeanUpTo returns the mean of min(X, limit).

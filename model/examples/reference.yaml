@@ -14,6 +14,8 @@ event-loop: 1000                  # turns a second; one for each request if left
 replica: {delay: 100ms}
 allocator: bundled                # or system, for Debian's and Ubuntu's packages
 # shards: 3                       # this server is one shard of a cluster of three
+traffic: 1x                       # multiplies every request rate; a workload may have its own
+other-memory: 0                   # buffers and scripts
 costs: {wakeup: 150us}            # overrides the CPU cost table
 
 workloads:
@@ -43,6 +45,13 @@ workloads:
       dead: 5000                  # keys already dead, beside those preloaded
       unswept: {uniform: [0s, 50s]} # since the cycle passed each stretch of the table
   # - {name: capture, trace: monitor.txt, dump: dump.rdb}
+  - name: visitor
+    value: 100
+    ttl: 1m
+    writes: 20
+    visits: {reads: 5, gap: {exponential: 4s}} # each new key is read a few times, and then never
+    sliding: true
+    deleted: {share: 10%, after: 2s} # some log out
   - name: quota
     value: {integer: 100}
     align: 5m                     # deadlines round up to this; also hour or midnight

@@ -20,6 +20,8 @@ type Header struct {
 	Server  string        // such as redis-7.2.5; a guess from Version if the dump does not say
 	SavedAt engine.Millis // 0 if the dump does not say
 
+	UsedMemory int64 // of the server as it saved; 0 if the dump does not say
+
 	// These are known only at the end.
 	Slots     int  // in use, in a cluster
 	Unchecked bool // it has no checksum
@@ -62,6 +64,9 @@ type Key struct {
 	// Value is a string's. For a type that the engine does not have, it is as long as the value is
 	// in the dump, which is less than it takes in memory.
 	Value profile.Text
+
+	// IdleSeconds is there only under an LRU policy, and Uses under an LFU one. Otherwise they are -1.
+	IdleSeconds, Uses int64
 
 	// Of a stream.
 	Nodes []profile.Node
@@ -107,7 +112,7 @@ type reader struct {
 func Read(name string, from io.Reader, v Visitor) (Header, error) {
 	r := &reader{name: name, from: from, buf: make([]byte, 0, bufferBytes), visitor: v}
 	r.readSignature()
-	r.key.Deadline = engine.Never
+	r.nextKey()
 	for begun := false; r.err == nil; {
 		code := r.byte()
 		if !begun && code != codeAux && r.err == nil {
@@ -173,9 +178,9 @@ func (r *reader) readRecord(code byte) {
 	case codeAux:
 		r.readAux()
 	case codeFrequency:
-		r.byte()
+		r.key.Uses = int64(r.byte())
 	case codeIdle:
-		r.length()
+		r.key.IdleSeconds = int64(min(r.length(), 1<<31))
 	case codeModuleAux:
 		r.length()
 		r.skipModuleData()
@@ -193,8 +198,12 @@ func (r *reader) readRecord(code byte) {
 		if r.readValue(code); r.err == nil {
 			r.visitor.Key(&r.key)
 		}
-		r.key = Key{DB: r.key.DB, Name: r.key.Name, Nodes: r.key.Nodes[:0], Deadline: engine.Never}
+		r.nextKey()
 	}
+}
+
+func (r *reader) nextKey() {
+	r.key = Key{DB: r.key.DB, Name: r.key.Name, Nodes: r.key.Nodes[:0], Deadline: engine.Never, IdleSeconds: -1, Uses: -1}
 }
 
 func deadlineAt(millis int64) engine.Millis {
@@ -211,6 +220,8 @@ func (r *reader) readAux() {
 		if seconds := textOf(r.blob).Number; seconds > 1e9 && seconds < 5e9 {
 			r.SavedAt = engine.Millis(1000 * seconds)
 		}
+	case name == "used-mem":
+		r.UsedMemory = min(max(textOf(r.blob).Number, 0), 1<<50)
 	case name == "slot-info":
 		r.Slots++
 	case isVersion && releaseNumber.Match(r.blob) && (product == "valkey" || product == "redis" && !strings.HasPrefix(r.Server, "valkey")):

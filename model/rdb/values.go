@@ -74,6 +74,9 @@ func listpackIf(modern bool) layout {
 }
 
 func (r *reader) emit() {
+	if math.IsNaN(r.member.Score) {
+		r.corrupt("a score is not a number")
+	}
 	if r.err == nil {
 		r.visitor.Member(&r.key, &r.member)
 	}

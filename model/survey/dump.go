@@ -2,95 +2,123 @@ package survey
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/rdb"
+	"github.com/ttlsim/ttlsim/model/survey/census"
 )
 
 const maxFamilies = 20
 
-func (s *Survey) readDump(name string, from io.Reader, o Options) error {
-	c := &census{begin: func(h rdb.Header) (*profile.Sizer, engine.Millis, error) {
-		err := s.describeServer(o, h)
-		s.Counted, s.SavedAt = true, cmp.Or(o.At, h.SavedAt)
-		return &s.sizer, s.SavedAt, err
+type dump struct {
+	name    string
+	content io.Reader
+	rdb.Header
+}
+
+func (s *Survey) readDumps(dumps []dump, o Options) (err error) {
+	if len(dumps) > 1 && o.At > 0 {
+		return model.Errorf("--at", "this is the time of one dump, and there are two; both must say when they were saved")
+	}
+	c := &census.Census{Begun: func(h rdb.Header) (census.Setup, error) {
+		if err := s.describeServer(o, h); err != nil {
+			return census.Setup{}, err
+		}
+		setup := census.Setup{Source: s.Source.Sizer(), Target: s.Server.Sizer(), Now: cmp.Or(o.At, h.SavedAt)}
+		if s.Source == s.Server {
+			setup.Source = setup.Target
+		}
+		return setup, nil
 	}}
-	header, err := rdb.Read(name, from, c)
+	for i := range dumps {
+		if dumps[i].Header, err = rdb.Read(dumps[i].name, dumps[i].content, c); err != nil {
+			return err
+		}
+		for _, note := range dumps[i].Notes() {
+			s.assume("%s.", sentence(note))
+		}
+	}
+	latest, err := s.takeParts(dumps, c.Parts(maxFamilies))
 	if err != nil {
 		return err
 	}
-	for _, note := range header.Notes() {
-		s.assume("%s.", sentence(note))
+	header := dumps[latest].Header
+	s.Counted, s.SavedAt, s.SavedMemory = true, cmp.Or(o.At, header.SavedAt), header.UsedMemory
+	if s.SavedAt > 0 {
+		s.Upcoming = c.Dumps[latest].Upcoming[:]
 	}
-	c.tree.prune(maxFamilies)
-	parts := partsOf(&c.tree)
-	s.addUp(parts)
+	if since := s.Info.Numbers["server_time_usec"]/1000 - float64(s.SavedAt); s.SavedMemory == 0 || math.Abs(since) < 2000 {
+		s.SavedMemory = cmp.Or(int64(s.Info.Numbers["used_memory"]), s.SavedMemory)
+	}
+	s.allowForTheSecond(o.At == 0)
+	s.addUp()
+	s.raiseLimits(c.Dumps[latest])
 	if err := s.describeServer(o, header); err != nil { // now with its databases and slots
 		return err
 	}
-	s.UsedMemory = s.Bytes + s.overhead()
-	for i, h := range c.upcoming {
-		if h.WithinSeconds = horizons[i].Seconds(); s.SavedAt > 0 {
-			s.Upcoming = append(s.Upcoming, h)
-		}
-	}
-	s.noteLimits(parts)
-	s.fitWorkloads(parts)
+	s.UsedMemory = s.Bytes + s.Overhead(s.Server)
+	s.noteLimits()
 	return nil
 }
 
-// A part is keys of one family that live alike.
-type part struct {
-	family string
-	groupKey
-	*tally
+// takeParts tells two dumps' parts apart, and returns which dump is the later.
+func (s *Survey) takeParts(dumps []dump, parts []census.Part) (latest int, err error) {
+	if len(dumps) == 2 {
+		if s.EarlierSeconds = math.Abs(float64(dumps[1].SavedAt-dumps[0].SavedAt)) / 1000; dumps[1].SavedAt > dumps[0].SavedAt {
+			latest = 1
+		}
+		if s.EarlierSeconds < 5 || min(dumps[0].SavedAt, dumps[1].SavedAt) == 0 {
+			return 0, model.Errorf(dumps[1].name, "this is a second dump, but the two do not say that they were saved at least 5 s apart; import one server at a time")
+		}
+	}
+	for _, p := range parts {
+		if int(p.Dump) == latest {
+			s.Parts = append(s.Parts, p)
+		} else {
+			s.Earlier = append(s.Earlier, p)
+		}
+	}
+	shared := slices.ContainsFunc(s.Earlier, func(a census.Part) bool {
+		return slices.ContainsFunc(s.Parts, func(b census.Part) bool { return a.Family == b.Family && a.DB == b.DB && a.Type == b.Type })
+	})
+	if s.Earlier != nil && s.Parts != nil && !shared {
+		return 0, model.Errorf(dumps[1].name, "this second dump has no family of keys in common with the first; import one server at a time")
+	}
+	return latest, nil
 }
 
-// partsOf joins each family's size bands, except where keys of different sizes have different TTLs.
-func partsOf(t *tree) (parts []part) {
-	order := func(k groupKey) string {
-		return fmt.Sprintf("%04d %d %t %t %02d", k.db, k.typ, k.ttl, k.timedMembers, k.sizeBand)
-	}
-	for _, p := range t.root.all() {
-		for _, key := range slices.SortedFunc(maps.Keys(p.groups), func(a, b groupKey) int { return cmp.Compare(order(a), order(b)) }) {
-			next := part{p.name() + "*", key, p.groups[key]}
-			next.sizeBand = 0
-			if n := len(parts) - 1; n >= 0 && parts[n].family == next.family && parts[n].groupKey == next.groupKey && parts[n].livesLike(next.tally) {
-				parts[n].merge(next.tally)
-			} else {
-				parts = append(parts, next)
+// raiseLimits makes room for the compact collections that the dump has, where no file gives a limit.
+func (s *Survey) raiseLimits(d census.Dump) {
+	for kind, seen := range d.Compact {
+		for suffix, size := range map[string]int{"entries": seen.Entries, "value": seen.ValueBytes} {
+			setting, ok := config.Find(profile.Kind(kind).String() + "-max-listpack-" + suffix)
+			if !ok || s.conf.Values[setting.Name] != "" {
+				continue
+			}
+			if limit, _ := strconv.Atoi(setting.Get(&s.Source.Config)); size > limit {
+				s.conf.Set("", setting.Name, strconv.Itoa(1<<bits.Len(uint(size-1))))
+				s.assume("The dump has compact collections that the default limits would not allow, so those limits are raised to fit. The configuration would give them exactly.")
 			}
 		}
 	}
-	return parts
 }
 
-func (t *tally) livesLike(other *tally) bool {
-	const few, apart = 30, 0.35
-	if min(t.KeysWithTTL, other.KeysWithTTL) < few {
-		return true
-	}
-	if math.Abs(float64(t.DeadKeys)/float64(t.Keys)-float64(other.DeadKeys)/float64(other.Keys)) > apart {
-		return false
-	}
-	return min(t.Keys-t.DeadKeys, other.Keys-other.DeadKeys) < few || t.left.sorted().distance(other.left.sorted().cdf()) < apart
-}
-
-func (s *Survey) addUp(parts []part) {
-	dbs, families := map[int]Holding{}, map[Family]Holding{}
-	for _, p := range parts {
-		family := Family{p.family, p.typ.String(), Database{DB: int(p.db)}}
+func (s *Survey) addUp() {
+	dbs, families := map[int]census.Holding{}, map[Family]census.Holding{}
+	for _, p := range s.Parts {
+		family := Family{p.Family, p.Type.String(), Database{DB: int(p.DB)}}
 		inDB, inFamily := dbs[family.DB], families[family]
-		for _, h := range []*Holding{&s.Holding, &inDB, &inFamily} {
-			h.add(p.Holding)
+		for _, h := range []*census.Holding{&s.Holding, &inDB, &inFamily} {
+			h.Add(p.Holding)
 		}
 		dbs[family.DB], families[family] = inDB, inFamily
 	}
@@ -106,20 +134,17 @@ func (s *Survey) addUp(parts []part) {
 	})
 }
 
-func (s *Survey) noteLimits(parts []part) {
+func (s *Survey) noteLimits() {
 	if s.SavedAt == 0 && s.KeysWithTTL > 0 {
-		s.assume("The dump does not say when it was saved, so no key is judged dead and each TTL is taken as %s. --at gives the time.", model.FormatDuration(assumedTTL))
+		s.assume("The dump does not say when it was saved, so no key is judged dead and each TTL is taken as %s. --at gives the time.", model.FormatDuration(census.AssumedTTL))
 	}
-	if slices.ContainsFunc(parts, func(p part) bool { return p.typ >= rdb.Array }) {
+	if slices.ContainsFunc(s.Parts, func(p census.Part) bool { return p.Type >= rdb.Array }) {
 		s.assume("Arrays and module values are counted at their size in the dump, which is less than they take in memory.")
 	}
 	if slices.ContainsFunc(s.Families, func(f Family) bool { return strings.Contains(f.Name, "#") }) {
 		s.assume("In a family's name, #1 stands for a word that might be private.")
 	}
-	if r := s.ReportedMemory; r != nil && math.Abs(*r/float64(s.UsedMemory)-1) > 0.03 {
-		s.assume("INFO's used_memory is over 3%% from that of the keys. It may be of another moment, or hold buffers, scripts or tables that have not shrunk.")
-	}
-	if s.Server.Source.Get("allocator") == "" && s.latest().texts["mem_allocator"] == "" {
+	if s.Server.Source.Get("allocator") == "" && s.Info.Texts["mem_allocator"] == "" {
 		s.assume("Sizes are those of the bundled jemalloc. For Debian's and Ubuntu's packages, add --set allocator=system.")
 	}
 }

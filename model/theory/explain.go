@@ -50,7 +50,7 @@ func explainDB(s *model.Scenario, db int) (Prediction, bool) {
 		if w.DB != db || share == 0 && w.AtStart.TTL == nil {
 			continue
 		}
-		if w.Requests() > w.Writes || w.Writes > 0 && (w.Keys > 0 || !w.Pace.Constant(s.Duration)) || w.Align > 0 || w.AtStart.Unswept != nil {
+		if w.Requests() > w.Writes || w.Writes > 0 && (w.Keys > 0 || !w.Pace.Constant(s.Duration)) || w.Align > 0 || w.AtStart.Given {
 			return p, false
 		}
 		flow.Lapsing += w.Writes * share

@@ -13,12 +13,23 @@ import (
 	"github.com/ttlsim/ttlsim/sim/whatif"
 )
 
-// Advice reports on the remedies tried. Rerun writes the command that simulates some changes.
-func Advice(a *whatif.Advice, rerun func(set []string) string) *Report {
+// Advice reports on the remedies tried. Rerun writes the command that simulates one.
+func Advice(a *whatif.Advice, rerun func(whatif.Option) string) *Report {
 	base := a.Baseline
 	r := &Report{Title: plots.Subtitle(base), Figures: plots.Advice(a), Background: Background, Scenario: base.Scenario.Source.YAML()}
-	listing := func(title string, remedy whatif.Remedy) {
-		r.Listings = append(r.Listings, Listing{title, append(slices.Clone(remedy.Do), "# to simulate it: "+rerun(remedy.Set))})
+	listing := func(title string, o whatif.Option) {
+		r.Listings = append(r.Listings, Listing{title, append(slices.Clone(o.Lines()), "# to simulate it: "+rerun(o))})
+	}
+	r.sayUnknown(base)
+	now := runReport{base, &Report{}}
+	now.saySettling()
+	now.sayLimit()
+	now.sayCause()
+	asItIs := fmt.Sprintf("As it is, memory peaks at %s. %s", human.Bytes(base.Summary.Mean.Peak.UsedMemory), strings.Join(now.Verdict, " "))
+	// Nobody should tune expiry before hearing that it is not the trouble.
+	causeFirst := !now.blamesTheDead()
+	if causeFirst {
+		r.say("%s", strings.Join(now.Verdict, " "))
 	}
 	if a.Plan != nil {
 		r.sayPlan(a.Plan, listing)
@@ -26,61 +37,98 @@ func Advice(a *whatif.Advice, rerun func(set []string) string) *Report {
 	if len(a.Options) == 0 || a.Options[0].Effect != whatif.Helps {
 		r.say("Nothing is worth changing: none of the %d remedies tried saves more than it costs.", len(a.Options))
 	} else {
-		best := a.Options[0]
-		r.say("The best remedy is %s: %s.", best.Name, gains(base, best))
+		r.say("The best remedy is %s: %s.", a.Options[0].Name, gains(base, a.Options[0]))
 	}
-	now := runReport{base, &Report{}}
-	now.sayLimit()
-	now.sayCause()
-	r.say("As it is, memory peaks at %s. %s", human.Bytes(base.Summary.Mean.Peak.UsedMemory), strings.Join(now.Verdict, " "))
+	if !causeFirst {
+		r.say("%s", asItIs)
+	}
 
-	t := Table{Header: []string{"remedy", "peak memory", "saved", "lost", "CPU", "stall", "misses", "verdict"}, Words: 1}
 	results := []*sim.Result{base}
-	for i, o := range append([]whatif.Option{{Name: "as it is", Result: base}}, a.Options...) {
-		s, saved, verdict := &o.Summary.Mean, "-", ""
-		if o.Changes.PeakBytes != 0 {
-			saved = human.Bytes(-o.Changes.PeakBytes)
-		}
-		if i > 0 {
-			verdict = o.Effect.String()
-		}
-		t.Rows = append(t.Rows, []string{
-			o.Name, human.Bytes(s.Peak.UsedMemory), saved, human.Count(s.LiveKeysEvicted + s.End.RejectedWrites), human.Percent(s.CPUShare + s.ScanCPUShare),
-			human.Seconds(s.LongestStallMillis / 1000), human.Percent(s.End.Misses / max(1, s.End.Hits+s.End.Misses)), verdict,
-		})
-		if results = append(results, o.Result); i > 0 && i <= 3 && o.Effect == whatif.Helps {
-			listing(fmt.Sprintf("%d. For %s:", i, o.Name), o.Remedy)
+	for i, o := range a.Options {
+		if results = append(results, o.Result); i < 3 && o.Effect == whatif.Helps {
+			listing(fmt.Sprintf("%d. For %s:", i+1, o.Name), o)
 		}
 	}
-	r.Tables = []Table{t.without("lost", "0").without("misses", "0%")}
+	r.Tables = []Table{remedyTable(a)}
 	r.Assumptions = []string{`A "-" is a difference that noise could explain, or under 1%. "Lost" is live keys evicted and writes refused. Remedies that change what users see, such as a shorter TTL, rank lower for the same saving.`}
 	r.noteAbout(results)
 	return r
 }
 
+// remedyTable leads with where memory settles if the scenario starts from a running server, and
+// otherwise with its peak.
+func remedyTable(a *whatif.Advice) Table {
+	base := a.Baseline
+	t := Table{Header: []string{"remedy", "peak memory", "saved", "settles at", "after", "lost", "CPU", "stall", "misses", "verdict"}, Words: 1}
+	for i, o := range append([]whatif.Option{{Name: "as it is", Result: base}}, a.Options...) {
+		s, saved, change, verdict := &o.Summary.Mean, "-", o.Changes.PeakBytes, ""
+		if base.Scenario.CarriesOn() {
+			change = o.Changes.SettledBytes
+		}
+		if change != 0 {
+			saved = human.Bytes(-change)
+		}
+		if i > 0 {
+			verdict = o.Effect.String()
+		}
+		level := human.Bytes(s.Settled.UsedMemory)
+		if o.Settling.Outcome != sim.Settles {
+			level = "(" + level + ")"
+		}
+		lost := (s.LiveKeysEvicted + s.End.RejectedWrites) * base.Scenario.Duration.Seconds() / o.Scenario.Duration.Seconds()
+		t.Rows = append(t.Rows, []string{
+			o.Name, human.Bytes(s.Peak.UsedMemory), saved, level, settleTime(o.Result), human.Count(lost), human.Percent(s.CPUShare + s.ScanCPUShare),
+			human.Seconds(s.LongestStallMillis / 1000), human.Percent(whatif.MissRatio(base)(s)), verdict,
+		})
+	}
+	if base.Scenario.CarriesOn() {
+		t.Header[1] = "worst"
+		for _, row := range append([][]string{t.Header}, t.Rows...) {
+			row[1], row[3], row[4] = row[3], row[4], row[1]
+		}
+	}
+	return t.without("lost", "0").without("misses", "0%")
+}
+
 func gains(base *sim.Result, o whatif.Option) string {
 	before, after := &base.Summary.Mean, &o.Summary.Mean
+	if o.StopsGrowth(base) {
+		return fmt.Sprintf("it stops the growth, and memory is %s after %s", human.Bytes(after.Settled.UsedMemory), human.Seconds(o.Settling.Seconds))
+	}
 	var parts []string
 	moves := func(change float64, what string, format func(float64) string, of func(*sim.Summary) float64) {
 		if change != 0 {
 			parts = append(parts, fmt.Sprintf("%s from %s to %s", what, format(of(before)), format(of(after))))
 		}
 	}
+	if base.Scenario.CarriesOn() || o.Changes.PeakBytes == 0 {
+		moves(o.Changes.SettledBytes, "settled memory", human.Bytes, func(s *sim.Summary) float64 { return s.Settled.UsedMemory })
+	}
 	moves(o.Changes.PeakBytes, "peak memory", human.Bytes, func(s *sim.Summary) float64 { return s.Peak.UsedMemory })
-	moves(o.Changes.Lost, "lost keys and writes", human.Count, func(s *sim.Summary) float64 { return s.LiveKeysEvicted + s.End.RejectedWrites })
+	moves(o.Changes.Lost, "lost keys and writes", human.Count, func(s *sim.Summary) float64 {
+		return (s.LiveKeysEvicted + s.End.RejectedWrites) * before.End.TimeS / s.End.TimeS
+	})
+	moves(o.Changes.MissRatio, "misses", human.Percent, whatif.MissRatio(base))
 	moves(min(o.Changes.StallSeconds, 0), "the longest stall", human.Seconds, func(s *sim.Summary) float64 { return s.LongestStallMillis / 1000 })
 	moves(1, "expiry's CPU", human.Percent, func(s *sim.Summary) float64 { return s.CPUShare + s.ScanCPUShare })
-	return "it takes " + human.List(parts)
+	text := "it takes " + human.List(parts)
+	if base.Scenario.CarriesOn() && o.Settling.Outcome == sim.Settles && o.Settling.Seconds > 0 {
+		text += ", and settles after " + human.Seconds(o.Settling.Seconds)
+	}
+	return text
 }
 
-func (r *Report) sayPlan(p *whatif.Plan, listing func(string, whatif.Remedy)) {
+func (r *Report) sayPlan(p *whatif.Plan, listing func(string, whatif.Option)) {
 	var targets, reached []string
 	for _, b := range p.Targets {
 		targets, reached = append(targets, b.Text), append(reached, b.Name+" is "+Measured(b.Measure, p.Result))
 	}
 	goal, limit := human.List(targets), "maxmemory "+config.FormatBytes(p.MaxMemoryBytes)
-	remedy := p.Remedy
+	remedy := p.Option
 	switch {
+	case !p.Met && p.Tried == 0:
+		r.say("Whether anything meets %s is not known: as it is, %s.", goal, human.List(reached))
+		return
 	case !p.Met:
 		r.say("None of the %d settings tried meets %s; as it is, %s. It would take a change to the data or its TTLs.", p.Tried, goal, human.List(reached))
 		return
@@ -93,7 +141,7 @@ func (r *Report) sayPlan(p *whatif.Plan, listing func(string, whatif.Remedy)) {
 	default:
 		r.say("The cheapest way to meet %s is %s: then %s. With 5%% to spare, it needs %s.", goal, p.Name, human.List(reached), limit)
 	}
-	remedy.Do = append(slices.Clone(remedy.Do), limit)
+	remedy.Conf = append(slices.Clone(remedy.Conf), limit)
 	listing("To meet "+goal+":", remedy)
 }
 
@@ -112,12 +160,14 @@ func AdviceCSV(a *whatif.Advice) func(io.Writer) error {
 // AdviceJSON writes the baseline and each remedy, with their summaries as run would.
 func AdviceJSON(a *whatif.Advice, stamp Stamp) func(io.Writer) error {
 	type remedy struct {
-		Name    string         `json:"name"`
-		Verdict string         `json:"verdict"`
-		Set     []string       `json:"set"`
-		Do      []string       `json:"do"`
-		Changes whatif.Changes `json:"changes"`
-		Result  RunJSON        `json:"result"`
+		Name     string         `json:"name"`
+		Verdict  string         `json:"verdict"`
+		Set      []string       `json:"set"`
+		Do       []string       `json:"do"`
+		Commands []string       `json:"commands"`
+		Conf     []string       `json:"conf"`
+		Changes  whatif.Changes `json:"changes"`
+		Result   RunJSON        `json:"result"`
 	}
 	type plan struct {
 		Met       bool   `json:"met"`
@@ -125,7 +175,7 @@ func AdviceJSON(a *whatif.Advice, stamp Stamp) func(io.Writer) error {
 		Remedy    remedy `json:"remedy"`
 	}
 	describe := func(o whatif.Option) remedy {
-		return remedy{o.Name, o.Effect.String(), o.Set, o.Do, o.Changes, NewRunJSON(o.Result, stamp.Version)}
+		return remedy{o.Name, o.Effect.String(), o.Set, o.Lines(), o.Commands(), o.Conf, o.Changes, NewRunJSON(o.Result, stamp.Version)}
 	}
 	out := struct {
 		Stamp

@@ -17,7 +17,8 @@ func Caveats(r *sim.Result) (caveats []string) {
 	if r.Plan.Scale > 1 {
 		caveats = append(caveats, scaleNote(r))
 	}
-	return append(caveats, unmodelled(r)...)
+	assumed, _ := provenance(r)
+	return slices.Concat(caveats, unmodelled(r), assumed)
 }
 
 func unmodelled(r *sim.Result) (notes []string) {
@@ -60,6 +61,8 @@ func scaleNote(r *sim.Result) string {
 
 // noteAbout adds each caveat of some results, and the coarsest scale among them.
 func (r *Report) noteAbout(results []*sim.Result) {
+	assumed, rest := provenance(results[0])
+	r.Assumptions, r.Background = append(assumed, r.Assumptions...), append(rest, r.Background...)
 	if coarsest := slices.MaxFunc(results, func(a, b *sim.Result) int { return cmp.Compare(a.Plan.Scale, b.Plan.Scale) }); coarsest.Plan.Scale > 1 {
 		r.Assumptions = append(r.Assumptions, scaleNote(coarsest))
 	}

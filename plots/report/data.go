@@ -106,13 +106,17 @@ type RunJSON struct {
 	Notes      []string `json:"notes,omitempty"`
 
 	sim.Summary
-	MaxMemory       *limitJSON             `json:"maxmemory_reached"`
-	Latency         sim.Latency            `json:"reclaim_latency_s"`
-	KeyLatency      *sim.Latency           `json:"key_reclaim_latency_s,omitempty"`
-	MemberLatency   *sim.Latency           `json:"member_reclaim_latency_s,omitempty"`
-	WorkloadLatency map[string]sim.Latency `json:"workload_reclaim_latency_s"`
-	P05             *sim.Summary           `json:"p05,omitempty"`
-	P95             *sim.Summary           `json:"p95,omitempty"`
+	Settles         sim.Outcome             `json:"settles"`
+	Measures        map[string]estimateJSON `json:"measures"`
+	Provenance      []model.Claim           `json:"provenance,omitempty"`
+	Assumptions     []string                `json:"assumptions,omitempty"`
+	MaxMemory       *limitJSON              `json:"maxmemory_reached"`
+	Latency         sim.Latency             `json:"reclaim_latency_s"`
+	KeyLatency      *sim.Latency            `json:"key_reclaim_latency_s,omitempty"`
+	MemberLatency   *sim.Latency            `json:"member_reclaim_latency_s,omitempty"`
+	WorkloadLatency map[string]sim.Latency  `json:"workload_reclaim_latency_s"`
+	P05             *sim.Summary            `json:"p05,omitempty"`
+	P95             *sim.Summary            `json:"p95,omitempty"`
 
 	Scenario *model.Document `json:"scenario"`
 }
@@ -131,6 +135,8 @@ func NewRunJSON(r *sim.Result, version string) RunJSON {
 		Scale: r.Plan.Scale, Notes: r.Scenario.Notes,
 		Summary: r.Summary.Mean, Latency: r.Latency, WorkloadLatency: map[string]sim.Latency{}, Scenario: r.Scenario.Source,
 	}
+	out.Settles, out.Measures, out.Provenance = r.Settling.Outcome, measuresJSON(r), r.Scenario.Origin.Claims
+	out.Assumptions, _ = provenance(r)
 	out.ScaleError, out.ScaleNoise = r.ScaleError()
 	if l := r.Limit; l != nil {
 		out.MaxMemory = &limitJSON{l.Runs, l.State.Mean, l.State.P05.TimeS, l.State.P95.TimeS}

@@ -25,7 +25,9 @@ func Run(result *sim.Result) *Report {
 	r := runReport{result, &Report{
 		Title: plots.Subtitle(result), Figures: plots.Run(result), Background: Background, Scenario: s.Source.YAML(),
 	}}
+	r.sayUnknown(result)
 	r.sayPeak()
+	r.saySettling()
 	r.sayLimit()
 	r.sayCause()
 	r.sayReclaim()

@@ -8,14 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/fit"
 	"github.com/ttlsim/ttlsim/model/survey"
+	"github.com/ttlsim/ttlsim/model/survey/census"
+	"github.com/ttlsim/ttlsim/model/survey/info"
 	"github.com/ttlsim/ttlsim/plots"
 	"github.com/ttlsim/ttlsim/plots/human"
 )
 
 // Survey reports on what an operator's files say.
-func Survey(s *survey.Survey) *Report {
-	r := &Report{Title: plots.SurveySubtitle(s), Figures: plots.Survey(s), Assumptions: s.Assumptions, Background: Background[:2], Scenario: s.Scenario}
+func Survey(s *survey.Survey, f *fit.Fit) *Report {
+	r := &Report{Title: plots.SurveySubtitle(s), Figures: plots.Survey(s), Assumptions: slices.Clone(s.Assumptions), Background: slices.Clone(Background[:2]), Scenario: f.Scenario}
 	count := func(n int64) string { return human.Count(float64(n)) }
 	bytes := func(n int64) string { return human.Bytes(float64(n)) }
 	switch {
@@ -30,8 +34,11 @@ func Survey(s *survey.Survey) *Report {
 		r.say("These files show no keys. Add a dump to learn how much is dead.")
 	}
 	r.sayInfo(s)
+	for _, claim := range f.Claims {
+		r.Assumptions = append(r.Assumptions, claimText(claim, ""))
+	}
 
-	held := func(h survey.Holding) []string {
+	held := func(h census.Holding) []string {
 		return []string{count(h.Keys), count(h.KeysWithTTL), count(h.DeadKeys), count(h.DeadMembers), bytes(h.Bytes), bytes(h.DeadBytes)}
 	}
 	columns := []string{"keys", "with a TTL", "dead keys", "dead members", "memory", "dead"}
@@ -82,11 +89,11 @@ func (r *Report) sayDead(s *survey.Survey) {
 
 func (r *Report) sayInfo(s *survey.Survey) {
 	var facts []string
-	if s.ReportedMemory != nil {
-		facts = append(facts, "used_memory at "+human.Bytes(*s.ReportedMemory))
+	if used := s.Reported("used_memory"); used != nil {
+		facts = append(facts, "used_memory at "+human.Bytes(*used))
 	}
-	if s.StalePercent != nil {
-		facts = append(facts, "the expired fraction at about "+human.Percent(*s.StalePercent/100))
+	if stale := s.Reported("expired_stale_perc"); stale != nil {
+		facts = append(facts, "the expired fraction at about "+human.Percent(*stale/100))
 	}
 	if facts != nil {
 		r.say("INFO puts %s.", human.List(facts))
@@ -111,30 +118,37 @@ func SurveyCSV(s *survey.Survey) func(io.Writer) error {
 }
 
 // SurveyJSON writes everything. What only a dump can tell is null without one.
-func SurveyJSON(s *survey.Survey, stamp Stamp) func(io.Writer) error {
+func SurveyJSON(s *survey.Survey, f *fit.Fit, stamp Stamp) func(io.Writer) error {
 	out := struct {
 		Stamp
 		Server  string     `json:"server"`
 		Release string     `json:"release"`
 		SavedAt *time.Time `json:"saved_at"`
-		survey.Holding
+		census.Holding
 		DeadKeys       *int64            `json:"dead_keys"`
 		DeadBytes      *int64            `json:"dead_bytes"`
+		DeadRange      *[2]int64         `json:"dead_keys_range"`
 		UsedMemory     *int64            `json:"used_memory"`
 		ReportedMemory *float64          `json:"info_used_memory"`
-		Rates          *survey.Rates     `json:"rates_per_s"`
+		Rates          *info.Rates       `json:"rates_per_s"`
 		Databases      []survey.Database `json:"databases"`
 		Families       []survey.Family   `json:"families"`
-		Upcoming       []survey.Horizon  `json:"upcoming"`
+		Upcoming       []census.Horizon  `json:"upcoming"`
 		Settings       map[string]string `json:"settings"`
 		NotModelled    []string          `json:"settings_not_modelled"`
 		Assumptions    []string          `json:"assumptions"`
+		Provenance     []model.Claim     `json:"provenance"`
 	}{
-		Stamp: stamp, Server: s.Server.Profile.Name, Release: s.Release, Holding: s.Holding, ReportedMemory: s.ReportedMemory, Rates: s.Rates,
+		Stamp: stamp, Server: s.Server.Profile.Name, Release: s.Release, Holding: s.Holding, ReportedMemory: s.Reported("used_memory"), Provenance: f.Claims, Rates: s.Rates,
 		Databases: s.Databases, Families: s.Families, Upcoming: s.Upcoming, Settings: s.Settings, NotModelled: s.NotModelled, Assumptions: s.Assumptions,
 	}
+	for _, claim := range f.Claims {
+		if claim.Basis >= model.Assumed {
+			out.Assumptions = append(slices.Clip(out.Assumptions), claimText(claim, ""))
+		}
+	}
 	if s.Counted {
-		out.DeadKeys, out.DeadBytes, out.UsedMemory = &s.DeadKeys, &s.DeadBytes, &s.UsedMemory
+		out.DeadRange, out.DeadKeys, out.DeadBytes, out.UsedMemory = &s.DeadRange, &s.DeadKeys, &s.DeadBytes, &s.UsedMemory
 	}
 	if s.SavedAt > 0 {
 		out.SavedAt = new(savedAt(s))

@@ -17,12 +17,17 @@ func everyDimension(int) bool { return true }
 // Sweep reports on a grid of variants.
 func Sweep(s *whatif.Sweep) *Report {
 	r := &Report{Title: plots.SweepSubtitle(s), Figures: plots.Sweep(s), Background: Background, Scenario: s.Points[0].Scenario.Source.YAML()}
-	byPeak := func(a, b whatif.Point) int {
-		return cmp.Compare(a.Summary.Mean.Peak.UsedMemory, b.Summary.Mean.Peak.UsedMemory)
+	r.sayUnknown(s.Points[0].Result)
+	what, of := "Peak memory", func(p whatif.Point) float64 { return p.Summary.Mean.Peak.UsedMemory }
+	if s.Points[0].Scenario.CarriesOn() {
+		what, of = "Memory over the last third of the run", func(p whatif.Point) float64 { return p.Summary.Mean.Settled.UsedMemory }
 	}
-	least, most := slices.MinFunc(s.Points, byPeak), slices.MaxFunc(s.Points, byPeak)
-	r.say("Peak memory runs from %s (%s) to %s (%s).", human.Bytes(least.Summary.Mean.Peak.UsedMemory), s.Label(least, everyDimension),
-		human.Bytes(most.Summary.Mean.Peak.UsedMemory), s.Label(most, everyDimension))
+	byMemory := func(a, b whatif.Point) int { return cmp.Compare(of(a), of(b)) }
+	least, most := slices.MinFunc(s.Points, byMemory), slices.MaxFunc(s.Points, byMemory)
+	r.say("%s runs from %s (%s) to %s (%s).", what, human.Bytes(of(least)), s.Label(least, everyDimension), human.Bytes(of(most)), s.Label(most, everyDimension))
+	if i := slices.IndexFunc(s.Points, func(p whatif.Point) bool { return p.Settling.Outcome == sim.NeverSettles }); i >= 0 {
+		runReport{s.Points[i].Result, r}.saySettling()
+	}
 	if n := len(slices.DeleteFunc(slices.Clone(s.Points), func(p whatif.Point) bool { return p.Limit == nil })); n > 0 {
 		r.say("maxmemory is reached at %d of the %d points.", n, len(s.Points))
 	}

@@ -63,15 +63,26 @@ func (r runReport) sayLimit() {
 // Below this share of memory, dead data is not worth acting on.
 const minorShare = 0.05
 
-func (r runReport) sayCause() {
+// decisive returns the moment by which the cause is judged.
+func (r runReport) decisive() (state sim.State, when string) {
 	mean := &r.Summary.Mean
-	state, when := mean.Peak, "at the peak"
+	state, when = mean.Peak, "at the peak"
 	if r.Limit != nil {
 		state, when = r.Limit.State.Mean, "when the limit is reached"
 		if state.DeadBytes < minorShare*state.UsedMemory && mean.End.DeadBytes > state.DeadBytes {
 			state, when = mean.End.State, "at the end"
 		}
 	}
+	return state, when
+}
+
+func (r runReport) blamesTheDead() bool {
+	state, _ := r.decisive()
+	return state.DeadBytes >= minorShare*state.UsedMemory && r.Settling.Outcome != sim.NeverSettles
+}
+
+func (r runReport) sayCause() {
+	state, when := r.decisive()
 	largest := func(size func(sim.Holding) float64) sim.Holding {
 		return slices.MaxFunc(state.Workloads, func(a, b sim.Holding) int { return cmp.Compare(size(a), size(b)) })
 	}
@@ -82,6 +93,7 @@ func (r runReport) sayCause() {
 		little = "only " + human.Percent(share) + " of"
 	}
 	switch {
+	case r.Settling.Outcome == sim.NeverSettles && share < 0.25:
 	case share >= minorShare:
 		r.say("Dead data is %s of memory %s. Workload %q is the cause, with %s dead.", human.Percent(share), when, dead.Name, human.Bytes(dead.DeadBytes))
 	case r.Limit != nil:

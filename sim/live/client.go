@@ -55,18 +55,20 @@ func hashSlot(name []byte) int {
 }
 
 func (c *client) member(key uint64, n int64) string {
-	number := strconv.FormatInt(n, 10)
+	number := strconv.FormatInt(n+c.FirstMember, 10)
 	if c.Member.Numbers > 0 && c.MemberSizes == nil {
 		return strings.ReplaceAll(c.Member.Text, "{n}", number)
 	}
 	return strings.Repeat("m", max(0, int(c.Names.Name(key, n).Len)-len(number))) + number
 }
 
-func (c *client) value() string {
+func (c *client) value() string { return c.text(c.ValueLen()) }
+
+func (c *client) text(bytes int64) string {
 	if c.IntegerValue != nil {
 		return strconv.FormatInt(*c.IntegerValue, 10)
 	}
-	length := int(c.ValueLen())
+	length := int(bytes)
 	if length > len(c.p.filler) {
 		c.p.filler = strings.Repeat("x", 2*length)
 	}
@@ -92,7 +94,7 @@ func (c *client) play(op traffic.Op, now engine.Millis) {
 		c.write(n, now, c.Deadline(now))
 	case traffic.Preload:
 		c.write(n, c.p.zero, c.Deadline(c.p.zero))
-	case traffic.Resident:
+	case traffic.Stored, traffic.Resident:
 		c.write(n, now, engine.Millis(op.Arg))
 	case traffic.Read:
 		c.read(n, now)

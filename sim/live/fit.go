@@ -27,6 +27,12 @@ func AsPlayed(doc *model.Document, b Binary) (_ *model.Document, notes []string,
 		notes = append(notes, "requests go out in "+batches+" batches a second, so event-loop is taken as "+batches)
 	}
 	changes := []string{"event-loop=" + batches}
+	if s.OtherBytes != 0 || s.Origin.SlackBytes != 0 {
+		notes, changes = append(notes, "a fresh server has no other-memory or slack, so both are taken as 0"), append(changes, "other-memory=0")
+		if s.Origin.Server != "" {
+			changes = append(changes, "imported.slack=0")
+		}
+	}
 	if b.Build != profile.Bundled && doc.Get("allocator") == "" {
 		changes = append(changes, "allocator="+profile.Allocators[b.Build])
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/survey"
 	"github.com/ttlsim/ttlsim/sim"
+	"github.com/ttlsim/ttlsim/sim/forecast"
 	"github.com/ttlsim/ttlsim/sim/live"
 	"github.com/ttlsim/ttlsim/sim/live/livetest"
 	"github.com/ttlsim/ttlsim/sim/simtest"
@@ -119,15 +120,16 @@ func roundTrip(t *testing.T, server string) {
 	check(a.Save(t.Context()).Result())(t)
 	dead := a.serve(24)
 
-	s := check(survey.Read(t.Context(), []string{a.Path("dump.rdb"), first, second}, survey.Options{}))(t)
-	off := float64(s.UsedMemory)/(*s.ReportedMemory) - 1
+	s, fitted, err := forecast.Import(t.Context(), []string{a.Path("dump.rdb"), first, second}, survey.Options{})
+	check(0, err)(t)
+	off := float64(s.UsedMemory)/(*s.Reported("used_memory")) - 1
 	if t.Logf("used_memory is off by %.1f%%", 100*off); math.Abs(off) > 0.03 {
 		t.Error("that is over 3%")
 	}
-	doc := check(check(model.Read("imported", strings.NewReader(s.Scenario)))(t).With("", "duration=24s", "sample=500ms"))(t)
-	forecast := sim.Column(check(sim.Run(t.Context(), check(doc.Scenario())(t), sim.Options{Runs: 10}))(t).Samples.Mean, "dead_keys")
-	predicted := stat.Mean(forecast, nil)
+	doc := check(check(model.Read("imported", strings.NewReader(fitted.Scenario)))(t).With("", "duration=24s", "sample=500ms"))(t)
+	course := sim.Column(check(sim.Run(t.Context(), check(doc.Scenario())(t), sim.Options{Runs: 10}))(t).Samples.Mean, "dead_keys")
+	predicted := stat.Mean(course, nil)
 	if t.Logf("%.0f dead keys are forecast, and there were %.0f", predicted, dead); math.Abs(predicted/dead-1) > 0.15 {
-		t.Errorf("that is over 15%% off\n%s", s.Scenario)
+		t.Errorf("that is over 15%% off\n%s", fitted.Scenario)
 	}
 }

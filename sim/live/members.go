@@ -18,7 +18,7 @@ func (c *client) writeMember(n uint64, number int64, now engine.Millis, onReply 
 	}
 	switch capped := c.MaxMembers > 0; c.Type {
 	case profile.Hash:
-		c.send(onReply, "HSET", key, member, c.value())
+		c.send(onReply, "HSET", key, member, c.text(c.FieldLen(n, number)))
 		c.expireMember(n, member, c.MemberDeadline(now), "HPEXPIREAT", "FIELDS")
 	case profile.Set:
 		c.send(onReply, "SADD", key, member)

@@ -79,7 +79,7 @@ func attempt(ctx context.Context, s *model.Scenario, b Binary, o Options, warmup
 	}
 	for i := range s.Workloads {
 		tag := string([]byte{byte('A' + i%26), byte('A' + i/26)}[:1+min(1, len(s.Workloads)/27)])
-		p.clients = append(p.clients, client{Drawer: traffic.NewDrawer(s.Workloads[i].AsPreloaded(), seed.Rand("draws", i)), p: p, tag: tag})
+		p.clients = append(p.clients, client{Drawer: traffic.NewDrawer(s, s.Workloads[i].AsPreloaded(), seed.Rand("draws", i)), p: p, tag: tag})
 	}
 	if err := p.preload(); err != nil {
 		return nil, 0, err

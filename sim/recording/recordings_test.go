@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -134,14 +133,7 @@ func TestSimulationsMatchTheRecordings(t *testing.T) {
 	}
 	t.Run("the published table", func(t *testing.T) {
 		simtest.Long(t)
-		page := simtest.Root("docs/accuracy.md")
-		published := simtest.Must(os.ReadFile(page))
-		text := regexp.MustCompile(`(?m)^\| Scenario \| redis.*\n(\|.*\n)*`).ReplaceAllLiteral(published, []byte(table))
-		if *update {
-			simtest.Must(0, os.WriteFile(page, text, 0o666))
-		} else if !bytes.Equal(text, published) {
-			t.Errorf("docs/accuracy.md does not have these results; -update rewrites it\n%s", table)
-		}
+		simtest.Published(t, "docs/accuracy.md", table, *update)
 	})
 }
 

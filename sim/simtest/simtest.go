@@ -5,7 +5,9 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -58,3 +60,20 @@ func Must[T any](value T, err error) T {
 
 // Near reports whether got is within that share of want.
 func Near(got, want, share float64) bool { return math.Abs(got-want) <= share*math.Abs(want) }
+
+// Published checks that a page has a table, which it finds by its first line. With update, it puts it there.
+func Published(t testing.TB, page, table string, update bool) {
+	t.Helper()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("other processors round floating point differently")
+	}
+	header, _, _ := strings.Cut(table, "\n")
+	text, old := Must(os.ReadFile(Root(page))), regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(header)+`\n(\|.*\n)*`)
+	if update {
+		text = old.ReplaceAllLiteral(text, []byte(table))
+		Must(0, os.WriteFile(Root(page), text, 0o666))
+	}
+	if string(old.Find(text)) != table {
+		t.Errorf("%s does not have these results; -update rewrites it\n%s", page, table)
+	}
+}

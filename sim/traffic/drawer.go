@@ -16,14 +16,16 @@ type Drawer struct {
 	Rand  *rand.Rand
 	Names Members
 
+	zero engine.Millis
+
 	// Most workloads have one TTL and one size, and need no draws.
 	ttl  engine.Millis // 0 if it varies or there is none
 	size int64         // negative if it varies
 }
 
-// NewDrawer returns a workload's drawer.
-func NewDrawer(w *model.Workload, rng *rand.Rand) Drawer {
-	d := Drawer{Rand: rng}
+// NewDrawer returns the drawer of one of a scenario's workloads.
+func NewDrawer(s *model.Scenario, w *model.Workload, rng *rand.Rand) Drawer {
+	d := Drawer{Rand: rng, zero: engine.MillisAt(Zero(s))}
 	d.Adopt(w)
 	return d
 }
@@ -69,8 +71,11 @@ func (d *Drawer) After(now engine.Millis, ttl float64) engine.Millis {
 	}
 	deadline := now + max(1, engine.Millis(ttl+0.5))
 	if d.Align > 0 {
-		step := engine.MillisAt(d.Align)
-		deadline = (deadline + step - 1) / step * step
+		step, phase := engine.MillisAt(d.Align), engine.Millis(0)
+		if d.AlignNext > 0 {
+			phase = (d.zero + engine.MillisAt(d.AlignNext)) % step
+		}
+		deadline = (deadline-phase+step-1)/step*step + phase
 	}
 	if d.Jitter > 0 {
 		deadline += engine.Millis(d.Rand.Int64N(d.Jitter.Milliseconds() + 1))

@@ -7,7 +7,6 @@ import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
-	"github.com/ttlsim/ttlsim/model/dist"
 )
 
 // residents makes the live string keys that a workload would have left had it always been
@@ -18,7 +17,7 @@ func (g *Generator) residents(p *population) batch {
 		return func(*Op) bool { return false }
 	}
 	h := &history{
-		population: p, Drawer: NewDrawer(w, g.options.Seed.Rand("residents:"+w.Name, 0)),
+		population: p, Drawer: NewDrawer(g.scenario, w, g.options.Seed.Rand("residents:"+w.Name, 0)),
 		at: -g.options.Warmup, now: engine.MillisAt(Zero(g.scenario) - g.options.Warmup),
 	}
 	next := h.writtenOnce()
@@ -33,22 +32,6 @@ func (g *Generator) residents(p *population) batch {
 				return key != 0
 			}
 		}
-	}
-}
-
-// alreadyDead makes the keys that are dead at time 0. They have lapsed at an even pace, and those
-// that are left lapsed after the cycle last passed them.
-func (g *Generator) alreadyDead(p *population) batch {
-	start := &p.workload.AtStart
-	next := p.firstKeys(Resident, 0, start.Dead)
-	if start.Dead == 0 {
-		return next
-	}
-	ages, rng := dist.Residual(start.Unswept), g.options.Seed.Rand("dead:"+p.workload.Name, 0)
-	return func(op *Op) bool {
-		more := next(op)
-		op.Key, op.Arg = op.Key+p.scaled(p.workload.Preload), max(0, int64(engine.MillisAt(Zero(g.scenario)))-int64(ages.Draw(rng))-1)
-		return more
 	}
 }
 

@@ -17,6 +17,7 @@ type stream struct {
 	rate        float64 // real requests a second
 	regular     bool    // evenly spaced; otherwise Poisson
 	stride      float64
+	followed    bool // by visits or a deletion
 
 	op     Op
 	rng    *rand.Rand
@@ -54,7 +55,8 @@ func (g *Generator) addWorkloadStreams(p *population) {
 		}
 		g.add(&stream{
 			op: Op{Index: p.index, Kind: Kind(kind)}, keys: p, stride: float64(p.stride),
-			rng: g.options.Seed.Rand("arrivals:"+p.workload.Name, kind),
+			followed: Kind(kind) == Write && p.workload.FollowUps() > 0,
+			rng:      g.options.Seed.Rand("arrivals:"+p.workload.Name, kind),
 			rateAt: func(t time.Duration) (float64, time.Duration) {
 				phase := g.phaseAt(t)
 				factor, until := p.workload.Pace.At(t)
@@ -92,14 +94,15 @@ func (g *Generator) addScanStream(i int) {
 
 // arrivals fills buf with the streams' requests before a time, and returns how many there were.
 func (g *Generator) arrivals(buf []Op, before float64) int {
-	if len(g.streams) == 0 {
-		return 0
-	}
 	for n := range buf {
-		s, op := g.streams[0], &buf[n]
-		if s.next >= before {
+		op := &buf[n]
+		if len(g.later) > 0 && g.nextFollowUp(op, before) {
+			continue
+		}
+		if len(g.streams) == 0 || g.streams[0].next >= before {
 			return n
 		}
+		s := g.streams[0]
 		op.At, op.Index, op.Kind = time.Duration(s.next), s.op.Index, s.op.Kind
 		if s.next >= s.until {
 			g.totalRate -= s.rate
@@ -107,7 +110,9 @@ func (g *Generator) arrivals(buf []Op, before float64) int {
 			g.totalRate += s.rate
 			op.Kind, op.Arg = LoopRate, int64(min(1000*g.totalRate+0.5, math.MaxInt64/2))
 		} else if s.keys != nil {
-			s.keys.aim(op, s.op.Kind, s.rng)
+			if s.keys.aim(op, s.op.Kind, s.rng); s.followed {
+				g.arrive(s.keys, op)
+			}
 		}
 		s.advance()
 		g.siftDown()

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ttlsim/ttlsim/model"
-	"github.com/ttlsim/ttlsim/model/dist"
 )
 
 // Kind is what an Op asks for.
@@ -21,7 +20,8 @@ const (
 	MemberWrite // Arg is the member's number
 	MemberRead  // likewise
 	Preload     // a Write whose TTLs count from time 0
-	Resident    // a Write from before the run; Arg is its deadline
+	Stored      // a key that at-start describes; Arg is its deadline
+	Resident    // a Write that a steady start looks back to; Arg is its deadline
 	Cleanup     // of a side index; Key is the highest key number so far
 	Scan        // Index is the scan's
 	Event       // Index is the timeline entry's
@@ -34,7 +34,8 @@ type Op struct {
 	At    time.Duration // since time 0
 	Key   uint64
 	Arg   int64
-	Index uint16 // of the workload
+	Use   float32 // of a key that is Stored: the seconds since it was last used or, under LFU, its counter
+	Index uint16  // of the workload
 	Kind  Kind
 }
 
@@ -80,6 +81,7 @@ type Generator struct {
 	populations []population
 
 	streams   []*stream // a heap, soonest first
+	later     followUps
 	totalRate float64
 	batches   []batch // these go before any stream
 	events    int     // timeline entries started
@@ -98,10 +100,15 @@ func New(s *model.Scenario, o Options) *Generator {
 		}
 		p := &g.populations[i]
 		p.init(&s.Workloads[i], i, stride)
+		p.fates = o.Seed.Rand("fates:"+p.workload.Name, 0)
 		if s.SteadyStart {
 			g.batches = append(g.batches, g.residents(p))
 		}
-		g.batches = append(g.batches, p.firstKeys(Preload, -o.Warmup, p.workload.Preload), g.alreadyDead(p))
+		if p.workload.AtStart.Given {
+			g.batches = append(g.batches, g.stored(p))
+		} else {
+			g.batches = append(g.batches, p.firstKeys(Preload, -o.Warmup, p.workload.Preload))
+		}
 		g.addWorkloadStreams(p)
 	}
 	g.batches = append(g.batches, once(Op{At: -o.Warmup, Kind: Loaded}))
@@ -153,82 +160,4 @@ func (g *Generator) startEvent() {
 		g.batches = append(g.batches, g.populations[load.Workload].load(event.At, load.Keys))
 	}
 	g.events++
-}
-
-// A population is the keys of one workload, and picks among them.
-type population struct {
-	workload   *model.Workload
-	members    Members
-	index      uint16
-	stride     int64
-	popularity *dist.Popularity // nil if every write makes a new key
-	made       uint64           // the highest key number so far
-	added      []uint32         // by key: members added beyond the first ones
-}
-
-func (p *population) init(w *model.Workload, index int, stride int64) {
-	*p = population{workload: w, members: MembersOf(w), index: uint16(index), stride: stride}
-	p.made = p.scaled(w.Preload) + p.scaled(w.AtStart.Dead)
-	if w.Keys > 0 {
-		keys := max(1, p.scaled(w.Keys))
-		p.popularity, p.made = dist.NewPopularity(keys, w.Zipf, uint64(stride)), max(p.made, keys)
-	}
-}
-
-func (p *population) scaled(keys int64) uint64 { return uint64((keys + p.stride/2) / p.stride) }
-
-// firstKeys writes keys 1 to count.
-func (p *population) firstKeys(kind Kind, at time.Duration, count int64) batch {
-	key, last := uint64(0), p.scaled(count)
-	return func(op *Op) bool {
-		key++
-		*op = Op{At: at, Key: key, Index: p.index, Kind: kind}
-		return key <= last
-	}
-}
-
-func (p *population) load(at time.Duration, count int64) batch {
-	if p.popularity != nil {
-		p.made = max(p.made, p.scaled(count))
-		return p.firstKeys(Write, at, count)
-	}
-	next, before := p.firstKeys(Write, at, count), p.made
-	p.made += p.scaled(count)
-	return func(op *Op) bool {
-		more := next(op)
-		op.Key += before
-		return more
-	}
-}
-
-// aim picks the key, and any member, that op is for.
-func (p *population) aim(op *Op, kind Kind, rng *rand.Rand) {
-	switch {
-	case kind == Cleanup:
-		op.Key = p.made
-	case p.popularity != nil:
-		op.Key = p.popularity.Draw(rng)
-	case kind == Write:
-		p.made++
-		op.Key = p.made
-	default:
-		op.Key = 1 + rng.Uint64N(max(p.made, 1))
-	}
-	if kind == MemberWrite || kind == MemberRead {
-		op.Arg = p.member(op, rng)
-	}
-}
-
-func (p *population) member(op *Op, rng *rand.Rand) int64 {
-	if pool := p.workload.MemberPool; pool > 0 {
-		return 1 + rng.Int64N(pool)
-	}
-	if missing := int(op.Key) + 1 - len(p.added); missing > 0 {
-		p.added = append(p.added, make([]uint32, missing)...)
-	}
-	if op.Kind == MemberWrite {
-		p.added[op.Key]++
-		return p.members.Written(op.Key) + int64(p.added[op.Key])
-	}
-	return 1 + rng.Int64N(max(1, p.members.Written(op.Key)+int64(p.added[op.Key])))
 }

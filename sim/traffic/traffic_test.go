@@ -58,7 +58,7 @@ func TestChangingOneWorkloadLeavesTheOthersRequests(t *testing.T) {
 
 func TestDeadlinesAreAlignedAndThenJittered(t *testing.T) {
 	s := modeltest.Scenario(t, `{duration: 1s, workloads: [{name: a, value: 1, writes: 1, ttl: 10s, align: 1m, jitter: 2s}]}`)
-	d, low, high := traffic.NewDrawer(&s.Workloads[0], rand.New(rand.NewPCG(1, 1))), engine.Never, engine.Millis(0)
+	d, low, high := traffic.NewDrawer(s, &s.Workloads[0], rand.New(rand.NewPCG(1, 1))), engine.Never, engine.Millis(0)
 	for range 20_000 {
 		deadline := d.Deadline(55_000)
 		low, high = min(low, deadline), max(high, deadline)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -44,6 +43,7 @@ func (e Effect) String() string { return [...]string{"helps", "no effect", "harm
 // Changes is a remedy's result less the baseline's. One that noise could explain is 0.
 type Changes struct {
 	PeakBytes    float64 `json:"peak_memory"`
+	SettledBytes float64 `json:"settled_memory"`
 	Lost         float64 `json:"live_keys_evicted_or_writes_rejected"`
 	CPUShare     float64 `json:"cpu_share"`
 	StallSeconds float64 `json:"longest_stall_s"`
@@ -58,9 +58,9 @@ const (
 
 // Advise simulates the usual remedies and ranks them. Given targets, it also looks for the cheapest
 // way to meet them.
-func Advise(ctx context.Context, s *model.Scenario, targets []sim.Bound, o sim.Options) (*Advice, error) {
+func Advise(ctx context.Context, s *model.Scenario, targets []sim.Bound, o Options) (*Advice, error) {
 	o.FullWork = adviceFullWork
-	plan, err := sim.NewPlan(s, o)
+	plan, err := sim.NewPlan(s, o.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -69,16 +69,22 @@ func Advise(ctx context.Context, s *model.Scenario, targets []sim.Bound, o sim.O
 			o.Runs = 6
 		}
 	}
-	t := trials{ctx, s, o}
-	a := &Advice{}
-	if a.Baseline, err = sim.Run(ctx, s, t.share(0.05)); err != nil {
+	first := o.share(0.1)
+	first.Ranges = true
+	baseline, err := first.settle(ctx, []*model.Scenario{s})
+	if err != nil {
 		return nil, err
 	}
-	share := 0.95
+	a := &Advice{Baseline: baseline[0]}
+	t, share := trialsOn(ctx, a.Baseline, o), 0.9
 	if targets != nil {
-		share = 0.45
+		share = 0.4
 	}
-	if a.Options, err = t.try(situation{a.Baseline}.remedies(), t.share(share)); err != nil {
+	remedies, err := t.remedies()
+	if err == nil {
+		a.Options, err = t.try(remedies, o.share(share))
+	}
+	if err != nil {
 		return nil, err
 	}
 	for i := range a.Options {
@@ -86,46 +92,9 @@ func Advise(ctx context.Context, s *model.Scenario, targets []sim.Bound, o sim.O
 	}
 	slices.SortStableFunc(a.Options, func(a, b Option) int { return cmp.Or(cmp.Compare(a.Effect, b.Effect), cmp.Compare(b.score, a.score)) })
 	if targets != nil {
-		a.Plan, err = t.plan(a.Baseline, targets)
+		a.Plan, err = t.plan(targets)
 	}
 	return a, err
-}
-
-type trials struct {
-	ctx      context.Context
-	scenario *model.Scenario
-	options  sim.Options
-}
-
-// share returns the options for a step that is that share of the whole job.
-func (t trials) share(of float64) sim.Options {
-	o := t.options
-	if report := o.Progress; report != nil {
-		o.Progress = func(done float64) { report(done * of) }
-	}
-	return o
-}
-
-// try simulates remedies. It leaves out repeats, and those that the scenario rules out.
-func (t trials) try(remedies []Remedy, o sim.Options) ([]Option, error) {
-	var options []Option
-	var scenarios []*model.Scenario
-	seen := map[string]bool{"": true}
-	for _, r := range remedies {
-		key := strings.Join(r.Set, " ")
-		doc, err := t.scenario.Source.With("", r.Set...)
-		if err != nil || seen[key] {
-			continue
-		}
-		if s, err := doc.Scenario(); err == nil {
-			seen[key], options, scenarios = true, append(options, Option{Remedy: r}), append(scenarios, s)
-		}
-	}
-	results, err := sim.RunAll(t.ctx, scenarios, o)
-	for i, r := range results {
-		options[i].Result = r
-	}
-	return options, err
 }
 
 // change returns the mean difference between runs that share their seeds, or 0 if it is smaller than
@@ -143,28 +112,56 @@ func change(base, variant *sim.Result, least float64, of func(*sim.Summary) floa
 	return mean
 }
 
-func peak(s *sim.Summary) float64 { return s.Peak.UsedMemory }
-func lost(s *sim.Summary) float64 { return s.LiveKeysEvicted + s.End.RejectedWrites }
-func cpu(s *sim.Summary) float64  { return s.CPUShare + s.ScanCPUShare }
+func peak(s *sim.Summary) float64    { return s.Peak.UsedMemory }
+func settled(s *sim.Summary) float64 { return s.Settled.UsedMemory }
+func cpu(s *sim.Summary) float64     { return s.CPUShare + s.ScanCPUShare }
 
-// What counts as much as 1% of peak memory.
+// lost is for a second, as runs may differ in length.
+func lost(s *sim.Summary) float64 { return (s.LiveKeysEvicted + s.End.RejectedWrites) / s.End.TimeS }
+
+// MissRatio returns the misses that a result is judged by: where it settles, if it starts from a running server.
+func MissRatio(r *sim.Result) func(*sim.Summary) float64 {
+	if r.Scenario.CarriesOn() {
+		return func(s *sim.Summary) float64 { return s.Settled.MissRatio }
+	}
+	return func(s *sim.Summary) float64 { return s.End.Misses / max(1, s.End.Hits+s.End.Misses) }
+}
+
+// What counts as much as 1% of memory.
 const (
 	cpuPerPercent    = 0.01  // of a core
 	stallPerPercent  = 0.010 // seconds
 	missesPerPercent = 0.005 // of the reads
 	lostPerPercent   = 0.02  // of what the baseline loses
+	endOfGrowth      = 100   // per cent
 )
 
+// StopsGrowth reports whether the baseline never settles, and the option does.
+func (o *Option) StopsGrowth(base *sim.Result) bool {
+	return base.Settling.Outcome == sim.NeverSettles && o.Settling.Outcome != sim.NeverSettles
+}
+
 func (o *Option) judge(base *sim.Result) {
-	before := &base.Summary.Mean
+	before, seconds := &base.Summary.Mean, base.Scenario.Duration.Seconds()
 	c := Changes{
 		PeakBytes:    change(base, o.Result, 0.01*peak(before), peak),
-		Lost:         change(base, o.Result, max(1, 0.02*lost(before)), lost),
+		SettledBytes: change(base, o.Result, 0.01*settled(before), settled),
+		Lost:         seconds * change(base, o.Result, max(1/seconds, 0.02*lost(before)), lost),
 		CPUShare:     change(base, o.Result, 0.0001, cpu),
 		StallSeconds: change(base, o.Result, 0.001, func(s *sim.Summary) float64 { return s.LongestStallMillis / 1000 }),
-		MissRatio:    change(base, o.Result, 0.001, func(s *sim.Summary) float64 { return s.End.Misses / max(1, s.End.Hits+s.End.Misses) }),
+		MissRatio:    change(base, o.Result, 0.001, MissRatio(base)),
 	}
-	saved := -100*c.PeakBytes/peak(before) - min(c.Lost/max(lost(before), 1), 1)/lostPerPercent
+	// A running server is at its peak already, or near it, so what counts is where it ends up.
+	saved := -100 * c.PeakBytes / peak(before)
+	if saved == 0 || base.Scenario.CarriesOn() {
+		saved = min(saved, 0) - 100*c.SettledBytes/settled(before)
+	}
+	if o.Kind == Purchase {
+		saved = 0 // the memory is what is bought
+	}
+	if saved -= min(c.Lost/max(seconds*lost(before), 1), 1) / lostPerPercent; o.StopsGrowth(base) {
+		saved += endOfGrowth
+	}
 	o.Changes, o.score = c, saved-c.CPUShare/cpuPerPercent-c.StallSeconds/stallPerPercent-c.MissRatio/missesPerPercent
 	switch {
 	case o.score >= 1:
@@ -176,6 +173,6 @@ func (o *Option) judge(base *sim.Result) {
 	}
 	// Among remedies that help about as much, the one that asks least comes first.
 	if o.Effect == Helps {
-		o.score *= [...]float64{Setting: 1, Sweeper: 0.9, Application: 0.9, Upgrade: 0.6, Behaviour: 0.4}[o.Kind]
+		o.score *= [...]float64{Setting: 1, Sweeper: 0.9, Application: 0.9, Upgrade: 0.6, Purchase: 0.45, Behaviour: 0.4}[o.Kind]
 	}
 }

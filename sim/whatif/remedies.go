@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine/config"
@@ -21,7 +22,8 @@ type Remedy struct {
 	Name string
 	Kind Kind
 	Set  []string // the change to the scenario, as for --set
-	Do   []string // and to the real system
+	Conf []string // to the real server's settings, as lines of redis.conf
+	Do   []string // and anything else that it takes
 }
 
 // Kind is how much a remedy asks of its operator, least first.
@@ -32,31 +34,64 @@ const (
 	Sweeper                 // a client to run
 	Application             // a change to the application that its users do not see
 	Upgrade
+	Purchase  // more memory
 	Behaviour // a change that they do
 )
 
 func (r Remedy) and(other Remedy) Remedy {
-	if r.Name == "" || other.Name == "" {
-		return Remedy{r.Name + other.Name, max(r.Kind, other.Kind), slices.Concat(r.Set, other.Set), slices.Concat(r.Do, other.Do)}
+	name := r.Name + other.Name
+	if r.Name != "" && other.Name != "" {
+		name = r.Name + " with " + other.Name
 	}
-	return Remedy{r.Name + " with " + other.Name, max(r.Kind, other.Kind), slices.Concat(r.Set, other.Set), slices.Concat(r.Do, other.Do)}
+	return Remedy{name, max(r.Kind, other.Kind), slices.Concat(r.Set, other.Set), slices.Concat(r.Conf, other.Conf), slices.Concat(r.Do, other.Do)}
+}
+
+// Commands returns what to send to a running server.
+func (r Remedy) Commands() (commands []string) {
+	for _, line := range r.Conf {
+		commands = append(commands, "CONFIG SET "+line)
+	}
+	return commands
+}
+
+// Lines returns everything to do, with comments.
+func (r Remedy) Lines() []string {
+	if r.Conf == nil {
+		return r.Do
+	}
+	return slices.Concat(r.Do, r.Commands(), []string{"# and in redis.conf, so that it outlasts a restart"}, r.Conf)
+}
+
+func inTheApplication(name string, kind Kind, set string, do ...string) Remedy {
+	return Remedy{Name: name, Kind: kind, Set: []string{set}, Do: do}
+}
+
+// ParseLocked reads the names of settings that may not be changed. Errors start with where.
+func ParseLocked(where string, names []string) (locked []string, err error) {
+	for _, name := range names {
+		name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+		if setting, ok := config.Find(name); ok {
+			name = setting.Name
+		} else if name != "server" {
+			return nil, model.Errorf(where, "%q is not a setting; %s", name, model.Suggest(name, append(config.Names(), "server")))
+		}
+		locked = append(locked, name)
+	}
+	return locked, nil
 }
 
 // A situation proposes remedies, given how things stand.
-type situation struct{ *sim.Result }
-
-func (s situation) remedies() []Remedy {
-	return slices.Concat(
-		[]Remedy{s.tuning(50, 0), s.tuning(100, 0), s.tuning(0, 5), s.tuning(0, 10), s.tuning(100, 10), s.separateDB()},
-		s.sweepers(), s.ttls(), s.upgrades(), s.atTheLimit())
+type situation struct {
+	*sim.Result
+	locked []string
 }
 
-// setting returns no remedy if the server lacks the setting or already has that value.
+// setting returns no remedy if the server lacks the setting, already has that value, or may not be changed.
 func (s situation) setting(name, value string) Remedy {
-	if setting, _ := config.Find(name); !setting.ExistsOn(&s.Scenario.Profile) || setting.Get(&s.Scenario.Config) == value {
+	if setting, _ := config.Find(name); !setting.ExistsOn(&s.Scenario.Profile) || setting.Get(&s.Scenario.Config) == value || slices.Contains(s.locked, name) {
 		return Remedy{}
 	}
-	return Remedy{name + " " + value, Setting, []string{name + "=" + value}, []string{name + " " + value}}
+	return Remedy{Name: name + " " + value, Set: []string{name + "=" + value}, Conf: []string{name + " " + value}}
 }
 
 // tuning raises hz and effort to at least these.
@@ -74,7 +109,7 @@ func (s situation) culprits() []*model.Workload {
 		for _, sample := range s.Samples.Mean {
 			dead[w] = max(dead[w], sample.Workloads[i].DeadBytes, s.Summary.Mean.Peak.Workloads[i].DeadBytes)
 		}
-		if dead[w] > 0.05*s.Summary.Mean.PeakDeadBytes {
+		if dead[w] > 0.05*s.Summary.Mean.PeakDeadBytes && w.PartOf == "" {
 			found = append(found, w)
 		}
 	}
@@ -91,13 +126,11 @@ func (s situation) separateDB() Remedy {
 	for _, w := range s.culprits() {
 		shares := slices.ContainsFunc(workloads, func(other model.Workload) bool {
 			withTTL, _, _ := dist.Finite(other.TTL)
-			return other.Name != w.Name && other.DB == w.DB && withTTL > 0
+			return other.Name != w.Name && other.PartOf != w.Name && other.DB == w.DB && withTTL > 0
 		})
 		if shares && free < s.Scenario.Config.Databases && !s.Scenario.Config.ClusterEnabled {
-			return Remedy{
-				fmt.Sprintf("a separate database for %s", w.Name), Application, []string{fmt.Sprintf("%s.db=%d", w.Name, free)},
-				[]string{fmt.Sprintf("# in the clients that use %s keys", w.Name), fmt.Sprint("SELECT ", free)},
-			}
+			return inTheApplication("a separate database for "+w.Name, Application, fmt.Sprintf("%s.db=%d", w.Name, free),
+				fmt.Sprintf("# in the clients that use %s keys", w.Name), fmt.Sprint("SELECT ", free))
 		}
 	}
 	return Remedy{}
@@ -109,7 +142,7 @@ const maxScanKeysPerSecond = 500_000
 func (s situation) sweepers() []Remedy {
 	var remedies []Remedy
 	if len(s.Scenario.Scans) > 0 {
-		remedies = append(remedies, Remedy{"no SCAN", Sweeper, []string{"scans=[]"}, []string{"# stop the client that calls SCAN"}})
+		remedies = append(remedies, inTheApplication("no SCAN", Sweeper, "scans=[]", "# stop the client that calls SCAN"))
 	}
 	culprits := s.culprits()
 	if len(culprits) == 0 || s.KeyLatency.Lapsed() == 0 {
@@ -131,11 +164,9 @@ func (s situation) sweepers() []Remedy {
 			count = 100
 		}
 		calls, _ := strconv.ParseFloat(strconv.FormatFloat(perSecond/count, 'g', 1, 64), 64)
-		remedies = append(remedies, Remedy{
-			fmt.Sprintf("a %s SCAN (%.0f keys/s)", pace.name, calls*count), Sweeper,
-			[]string{fmt.Sprintf("scans.%d={db: %d, calls: %g, count: %g}", len(s.Scenario.Scans), db, calls, count)},
-			[]string{fmt.Sprintf("# in a loop on database %d, %g times a second", db, calls), fmt.Sprintf("SCAN <cursor> COUNT %g", count)},
-		})
+		remedies = append(remedies, inTheApplication(fmt.Sprintf("a %s SCAN (%.0f keys/s)", pace.name, calls*count), Sweeper,
+			fmt.Sprintf("scans.%d={db: %d, calls: %g, count: %g}", len(s.Scenario.Scans), db, calls, count),
+			fmt.Sprintf("# in a loop on database %d, %g times a second", db, calls), fmt.Sprintf("SCAN <cursor> COUNT %g", count)))
 	}
 	return remedies
 }
@@ -151,6 +182,9 @@ func (s situation) ttls() []Remedy {
 	}
 	var remedies []Remedy
 	for _, w := range workloads {
+		if !s.isWritten(w) {
+			continue
+		}
 		field, ttl := "ttl", w.TTL
 		if w.HasMemberTTL() {
 			field, ttl = "member-ttl", w.MemberTTL
@@ -161,43 +195,48 @@ func (s situation) ttls() []Remedy {
 			return model.FormatDuration(max(d/2, time.Millisecond).Truncate(time.Millisecond))
 		})
 		if halved != written {
-			remedies = append(remedies, Remedy{
-				"half the TTL for " + w.Name, Behaviour, []string{w.Name + "." + field + "=" + halved},
-				[]string{fmt.Sprintf("# in the clients that write %s keys: a TTL of %s, not %s", w.Name, halved, written)},
-			})
+			remedies = append(remedies, inTheApplication("half the TTL for "+w.Name, Behaviour, w.Name+"."+field+"="+halved,
+				fmt.Sprintf("# in the clients that write %s keys: a TTL of %s, not %s", w.Name, halved, written)))
 		}
 		if share, mean, _ := dist.Finite(ttl); share > 0 && w.Jitter == 0 && slices.Contains(s.culprits(), w) {
 			spread := max(time.Duration(math.Round(mean/10_000))*time.Second, w.Align/10, time.Second)
 			jitter := model.FormatDuration(spread)
-			remedies = append(remedies, Remedy{
-				"jitter for " + w.Name, Behaviour, []string{w.Name + ".jitter=" + jitter},
-				[]string{fmt.Sprintf("# in the clients that write %s keys: add a random 0 to %s to each deadline", w.Name, jitter)},
-			})
+			remedies = append(remedies, inTheApplication("jitter for "+w.Name, Behaviour, w.Name+".jitter="+jitter,
+				fmt.Sprintf("# in the clients that write %s keys: add a random 0 to %s to each deadline", w.Name, jitter)))
 		}
 	}
 	return remedies
 }
 
-// upgrades returns the newest releases, where they are newer.
-func (s situation) upgrades() []Remedy {
-	names := profile.Names()
-	later := names[max(slices.Index(names, s.Scenario.Profile.Name)+1, len(names)-3):]
-	var remedies []Remedy
-	for _, name := range later {
-		remedies = append(remedies, Remedy{name, Upgrade, []string{"server=" + name}, []string{"# move to " + name}})
+// isWritten reports whether a change to how a workload is written would change anything that is known.
+func (s situation) isWritten(w *model.Workload) bool {
+	assumed := slices.ContainsFunc(s.Scenario.Origin.Claims, func(c model.Claim) bool { return c.Of == w.Name+".writes" && c.Basis >= model.Assumed })
+	return w.PartOf == "" && (!w.AtStart.Given || w.Requests() > 0 && !assumed)
+}
+
+// upgrades returns the newest releases that have been checked on a running server, where they are newer.
+func (s situation) upgrades() (remedies []Remedy) {
+	all := profile.All()
+	later := all[slices.Index(profile.Names(), s.Scenario.Profile.Name)+1:]
+	for i, p := range later {
+		superseded := slices.ContainsFunc(later[i+1:], func(next profile.Profile) bool { return next.Product == p.Product && next.Caveat == "" })
+		if p.Caveat == "" && !superseded && !slices.Contains(s.locked, "server") {
+			remedies = append(remedies, inTheApplication(p.Name, Upgrade, "server="+p.Name, "# move to "+p.Name))
+		}
 	}
 	return remedies
 }
 
-func (s situation) atTheLimit() []Remedy {
-	var remedies []Remedy
+func (s situation) atTheLimit() (remedies []Remedy) {
 	if s.Limit != nil {
-		// It takes the dead first. But where nothing was evicted before, it may go on to the live.
-		policy := s.setting("maxmemory-policy", "volatile-ttl")
-		if s.Scenario.Config.Policy.Victim == config.NoVictim {
-			policy.Kind = Behaviour
+		// The first takes the dead before others. But where nothing was evicted before, any may go on to the live.
+		for _, name := range []string{"volatile-ttl", "allkeys-lru", "allkeys-lfu"} {
+			policy, now := s.setting("maxmemory-policy", name), s.Scenario.Config.Policy
+			if now.Victim == config.NoVictim || now.VolatileOnly && name != "volatile-ttl" {
+				policy.Kind = Behaviour
+			}
+			remedies = append(remedies, policy)
 		}
-		remedies = append(remedies, policy)
 	}
 	if s.Scenario.HasMembers() {
 		remedies = append(remedies, s.setting("lazyfree-lazy-expire", "yes"))

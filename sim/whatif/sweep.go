@@ -99,12 +99,13 @@ func NewSweep(docs []*model.Document, dimensions []Dimension) (*Sweep, error) {
 }
 
 // Run simulates every point, with the same seeds for each.
-func (s *Sweep) Run(ctx context.Context, o sim.Options) error {
+func (s *Sweep) Run(ctx context.Context, o Options) error {
 	scenarios := make([]*model.Scenario, len(s.Points))
 	for i, p := range s.Points {
 		scenarios[i] = p.Scenario
 	}
-	results, err := sim.RunAll(ctx, scenarios, o)
+	o.Ranges = true
+	results, err := o.settle(ctx, scenarios)
 	for i, r := range results {
 		s.Points[i].Result = r
 	}
@@ -114,7 +115,11 @@ func (s *Sweep) Run(ctx context.Context, o sim.Options) error {
 // Measures returns those worth showing: the usual ones, and any other that is not 0 everywhere.
 func (s *Sweep) Measures() []sim.Measure {
 	var shown []sim.Measure
-	for name := range strings.FieldsSeq("peak-memory dead-bytes p50-latency p99-latency cpu-share longest-stall rejected-writes evicted-keys hit-ratio") {
+	names := "peak-memory dead-bytes p50-latency p99-latency"
+	if s.Points[0].Scenario.CarriesOn() {
+		names = "settled-memory settle-time peak-memory settled-dead-bytes p99-latency"
+	}
+	for name := range strings.FieldsSeq(names + " cpu-share longest-stall rejected-writes evicted-keys hit-ratio") {
 		m, _ := sim.MeasureNamed(name)
 		if slices.ContainsFunc(s.Points, func(p Point) bool { value, _ := m.Of(p.Result); return value != 0 }) {
 			shown = append(shown, m)

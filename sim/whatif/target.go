@@ -2,7 +2,6 @@ package whatif
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/ttlsim/ttlsim/sim"
@@ -42,47 +41,46 @@ func (s situation) candidates() []Remedy {
 	return slices.DeleteFunc(remedies, func(r Remedy) bool { return r.Kind > Application })
 }
 
-func (t trials) plan(baseline *sim.Result, targets []sim.Bound) (*Plan, error) {
-	p, err := t.search(baseline, targets, 0.3)
+func (t trials) plan(targets []sim.Bound) (*Plan, error) {
+	p, err := t.search(targets, 0.3)
 	if err != nil {
 		return nil, err
 	}
-	// What memory it would take is found by letting it have all it wants.
-	unlimited := Remedy{Set: []string{"maxmemory=0"}}
-	free, err := t.try([]Remedy{p.Remedy.and(unlimited)}, t.share(0.05))
+	free, err := t.unlimited(p.Remedy)
 	if err != nil {
 		return nil, err
 	}
-	if !p.Met && baseline.Limit != nil {
-		roomy := trials{t.ctx, free[0].Scenario, t.options}
-		raised, err := roomy.search(free[0].Result, targets, 0.15)
+	if !p.Met && t.Limit != nil && !slices.Contains(t.locked, "maxmemory") {
+		raised, err := trialsOn(t.ctx, free, t.options).search(targets, 0.15)
 		if err != nil {
 			return nil, err
 		}
 		if raised.Met {
-			p, free[0].Result = raised, raised.Result
+			p, free = raised, raised.Result
 			p.RaisesLimit = true
 		}
 	}
-	const headroom, mebibyte = 1.05, 1 << 20
-	p.MaxMemoryBytes = int64(math.Ceil(headroom*peak(&free[0].Summary.P95)/mebibyte)) * mebibyte
+	p.MaxMemoryBytes = enoughFor(free)
 	return p, nil
 }
 
-// search screens every candidate with one run, then confirms the cheapest with all.
-func (t trials) search(baseline *sim.Result, targets []sim.Bound, share float64) (*Plan, error) {
-	p := &Plan{Targets: targets, Result: baseline, Met: meets(baseline, targets)}
-	if p.Met {
+// search screens every candidate with one run, then confirms the cheapest with all, and over the
+// range of what the scenario assumes.
+func (t trials) search(targets []sim.Bound, share float64) (*Plan, error) {
+	baseline := t.Result
+	p := &Plan{Targets: targets, Option: Option{Result: baseline}, Met: meets(baseline, targets)}
+	unknowable := slices.ContainsFunc(targets, func(b sim.Bound) bool { return b.Estimate(baseline).Unknown != "" })
+	if p.Met || unknowable {
 		return p, nil
 	}
-	once := t.share(share)
-	once.Runs = 1
-	screened, err := t.try(situation{baseline}.candidates(), once)
+	once, fully := t.options.share(share), t.options.share(0)
+	once.Runs, fully.Ranges = 1, true
+	screened, err := t.try(t.candidates(), once)
 	p.Tried = len(screened)
 	screened = slices.DeleteFunc(screened, func(o Option) bool { return err != nil || !meets(o.Result, targets) })
 	slices.SortStableFunc(screened, func(a, b Option) int { return cmp.Compare(a.price(), b.price()) })
 	for _, candidate := range screened {
-		confirmed, err := t.try([]Remedy{candidate.Remedy}, t.share(0))
+		confirmed, err := t.try([]Remedy{candidate.Remedy}, fully)
 		if err != nil {
 			return nil, err
 		}

@@ -210,3 +210,9 @@ func (d *Dict) HasMoved(share float64) bool {
 	bucket := bits.Reverse64(uint64(share*float64(d.Old))) >> (64 - bits.TrailingZeros64(uint64(d.Old)))
 	return float64(bucket) < d.moved
 }
+
+// Settle makes it the table of one that has only grown, and has finished rehashing.
+func (d *Dict) Settle(rules *profile.Tables) {
+	*d = Dict{Keys: d.Keys, Buckets: rules.Bucket.Grown(d.Keys)}
+	d.Measure(rules)
+}

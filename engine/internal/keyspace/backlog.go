@@ -4,11 +4,12 @@ import (
 	"math/bits"
 
 	"github.com/ttlsim/ttlsim/engine/internal/books"
+	"github.com/ttlsim/ttlsim/engine/internal/clock"
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 	"github.com/ttlsim/ttlsim/engine/profile"
 )
 
-// PlaceDead moves a class's dead string keys to where the cycle's cursor has not been since their
+// PlaceDead moves a class's dead keys to where the cycle's cursor has not been since their
 // deadlines; unswept gives the share of the table that it has not passed for some milliseconds.
 // On a running server the dead lie thickest just
 // ahead of the cursor, and that sets the cycle's pace. A key that has moved no longer answers to
@@ -20,7 +21,7 @@ func (db *DB) PlaceDead(c books.Class, unswept func(millis float64) float64) {
 	}
 	var dead []slots.Slot
 	for ref := range db.volatile.Before(slots.MetaAt(ks.Clock.Now())) {
-		if shape := (Entry{db, ref}).shape(); shape.class == c && !shape.object {
+		if en := (Entry{db, ref}); en.shape().class == c && (en.Collection() == nil || en.Collection().listedAt == clock.Never) {
 			dead = append(dead, *ref.Slot())
 		}
 	}
@@ -36,6 +37,9 @@ func (db *DB) PlaceDead(c books.Class, unswept func(millis float64) float64) {
 		from, _ := db.volatile.Find(s.Pos)
 		if db.stamps {
 			*to.Side() = *from.Side()
+		}
+		if v, ok := (Entry{db, to}).Value().(interface{ moveTo(slots.Pos) }); ok {
+			v.moveTo(moved.Pos)
 		}
 		db.volatile.Delete(from)
 		for _, table := range [...]*Index{&db.all, x} {

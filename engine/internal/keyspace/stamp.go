@@ -26,6 +26,17 @@ func (ks *Keyspace) frequency(stamp uint32) uint32 {
 // Use returns the seconds since a key with an Object was last used or, under LFU, its counter.
 func (en Entry) Use() int64 { return en.db.ks.use(en.ref.Side().Stamp) }
 
+// SetUse makes a key's Use that much, where keys have stamps.
+func (en Entry) SetUse(use int64) {
+	switch ks := en.db.ks; {
+	case !en.db.stamps:
+	case ks.Config.Policy.Victim == config.LeastFrequent:
+		en.ref.Side().Stamp = uint32(ks.minute())<<8 | uint32(min(use, 255))
+	default:
+		en.ref.Side().Stamp = ks.second() - uint32(min(use, int64(ks.second())))
+	}
+}
+
 func (ks *Keyspace) use(stamp uint32) int64 {
 	if ks.Config.Policy.Victim == config.LeastFrequent {
 		return int64(ks.frequency(stamp))

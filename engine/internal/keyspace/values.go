@@ -6,6 +6,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/engine/internal/books"
 	"github.com/ttlsim/ttlsim/engine/internal/clock"
+	"github.com/ttlsim/ttlsim/engine/internal/slots"
 	"github.com/ttlsim/ttlsim/engine/internal/value"
 	"github.com/ttlsim/ttlsim/engine/profile"
 )
@@ -49,6 +50,8 @@ type place struct {
 func (db *DB) newPlace(k Key, label Label, deadline clock.Millis) place {
 	return place{db, k, db.newObject(k, label, deadline)}
 }
+
+func (p *place) moveTo(pos slots.Pos) { p.key.pos = pos }
 
 // settle ends a batch, and deletes a value that is left empty.
 func (p *place) settle(size profile.Size, members int64) {

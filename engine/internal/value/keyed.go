@@ -102,6 +102,13 @@ func (k *keyed) followCount() {
 	k.table.Follow(k.rules(), k.contents.Members)
 }
 
+// FinishRehash makes it as if the members had been there, and been read, for a long time.
+func (k *keyed) FinishRehash() {
+	if k.table != nil {
+		k.table.Settle(k.rules())
+	}
+}
+
 // step is a command's lookup, which helps a rehash along. It reports whether that finished one.
 func (k *keyed) step() bool {
 	finished := k.table != nil && k.table.Step(1)

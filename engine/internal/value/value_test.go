@@ -62,7 +62,7 @@ func TestATrimmedStreamFreesWholeNodesOnly(t *testing.T) {
 	s := enginetest.New("redis-7.4")
 	stream := s.DB0.NewStream(s.Key(1), engine.Label{Len: 8}, engine.Never)
 	for i := range 250 {
-		stream.Add(time.Duration(i)*time.Millisecond, profile.Text{Len: 1}, profile.Text{Len: 10})
+		stream.Add(engine.Millis(i), profile.Text{Len: 1}, profile.Text{Len: 10})
 	}
 	full := stream.Size()
 	if stream.Trim(151); stream.Size() != full || stream.Pieces() != 3 {

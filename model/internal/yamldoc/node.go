@@ -35,6 +35,18 @@ func (n *Node) Get(name string) *Node {
 	return nil
 }
 
+// At returns the value at a path of names and list positions, or nil.
+func (n *Node) At(steps []string) *Node {
+	for _, step := range steps {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items) {
+			n = n.Items[i]
+		} else if n = n.Get(step); n == nil {
+			return nil
+		}
+	}
+	return n
+}
+
 func (n *Node) index(name string) int {
 	return slices.IndexFunc(n.Fields, func(f Field) bool { return Plain(f.Name) == Plain(name) })
 }

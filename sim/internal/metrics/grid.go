@@ -58,6 +58,7 @@ func (g *grid) harmAt(now engine.Millis) *harm {
 type Course struct {
 	PeakDeadKeys, PeakDeadBytes float64
 	MeanDeadKeys, MeanDeadBytes float64
+	LateDeadBytes               float64 // the mean over the last third
 
 	// The live keys evicted and the writes refused while something was dead, and its mean size then.
 	EvictedWhileDead, RejectedWhileDead, DeadBytesAtTheTime float64
@@ -68,12 +69,15 @@ func (l *Ledger) Course() (s Course) {
 	g := &l.grid
 	var keys, bytes float64
 	instants := g.changes[:len(g.changes)-1]
+	late := (len(instants) + 2) / 3
 	for i, change := range instants {
 		keys += float64(change.keys)
 		bytes += float64(change.bytes)
 		s.PeakDeadKeys, s.PeakDeadBytes = max(s.PeakDeadKeys, keys), max(s.PeakDeadBytes, bytes)
 		s.MeanDeadKeys += keys
-		s.MeanDeadBytes += bytes
+		if s.MeanDeadBytes += bytes; i >= len(instants)-late {
+			s.LateDeadBytes += bytes / float64(late)
+		}
 		if g.harm != nil && bytes > 0 {
 			s.EvictedWhileDead += float64(g.harm[i].evicted)
 			s.RejectedWhileDead += float64(g.harm[i].rejected)

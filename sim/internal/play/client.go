@@ -3,6 +3,7 @@ package play
 import (
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim/traffic"
 )
 
@@ -20,6 +21,28 @@ type client struct {
 	uniform bool // its writes are strings of one size, and cannot be refused
 
 	lastIndexed uint64 // the highest key number that has had a side index
+}
+
+// adopt takes up a change to the workload.
+func (c *client) adopt(w *model.Workload) {
+	c.Adopt(w)
+	c.db, c.shapes, c.last = c.e.DB(w.DB), new(shapeCache), shapeRange{}
+	c.uniform = c.Type == profile.String && c.FixedValue() && c.p.scenario.Config.MaxMemoryBytes == 0
+}
+
+// restore stores a key that was written before the run.
+func (c *client) restore(key engine.Key, op *traffic.Op) {
+	switch deadline := engine.Millis(op.Arg); {
+	case !c.admitted():
+		return
+	case c.Type == profile.String:
+		c.db.Set(key, c.stringShape(op.Key), deadline)
+	default:
+		c.putMembers(write{key: key, number: op.Key, first: 1, last: c.Names.Written(op.Key), from: engine.MillisAt(c.p.zero), deadline: deadline, old: true})
+	}
+	if en, ok := c.db.Peek(key); ok && op.Kind == traffic.Stored {
+		en.SetUse(int64(op.Use + 0.5))
+	}
 }
 
 // admitted is the memory check before a write.
@@ -45,7 +68,7 @@ func (c *client) write(key engine.Key, n uint64, from engine.Millis) {
 	case c.Type == profile.String:
 		c.db.Set(key, c.stringShape(n), c.Deadline(from))
 	default:
-		c.putMembers(key, n, 1, c.Names.Written(n), from, true)
+		c.putMembers(write{key: key, number: n, first: 1, last: c.Names.Written(n), from: from, deadline: c.Deadline(from), renew: true})
 	}
 }
 

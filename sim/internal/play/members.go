@@ -40,6 +40,7 @@ type write struct {
 	label       engine.Label
 	deadline    engine.Millis // the key's, if it is new or renewed
 	renew       bool
+	old         bool // it was long ago, so its table has finished rehashing
 	first, last int64
 	from        engine.Millis // when the members' TTLs start
 }
@@ -56,9 +57,9 @@ func open[V any](c *client, w *write, value func(engine.Entry) *V, create func(e
 	return value(en)
 }
 
-// putMembers writes members first to last of key number n. Renewing sets a fresh key TTL.
-func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from engine.Millis, renew bool) {
-	w := write{key, n, engine.Label{Len: c.Key.Len(c.nameDigits(n))}, c.Deadline(from), renew, first, last, from}
+func (c *client) putMembers(w write) {
+	w.label.Len = c.Key.Len(c.nameDigits(w.number))
+	n, first, last, from := w.number, w.first, w.last, w.from
 	most := cmp.Or(c.MaxMembers, math.MaxInt64)
 	switch c.Type {
 	case profile.SortedSet:
@@ -66,6 +67,9 @@ func (c *client) putMembers(key engine.Key, n uint64, first, last int64, from en
 		for member := first; member <= last; member++ {
 			c.score(set, n, member, c.ScoreAt(from))
 			set.Trim(most)
+		}
+		if w.old {
+			set.FinishRehash()
 		}
 		set.Done()
 	case profile.List:
@@ -112,7 +116,10 @@ func (c *client) putInCollection(w *write) {
 			c.score(index, w.number, member, float64(deadline))
 			deadline = engine.Never
 		}
-		members.Put(c.e.NumberedMember(uint64(member)), c.memberShape(c.Type, c.Names.Name(w.number, member), c.valueText(c.ValueLen())), deadline)
+		members.Put(c.e.NumberedMember(uint64(member)), c.memberShape(c.Type, c.Names.Name(w.number, member), c.valueText(c.FieldLen(w.number, member))), deadline)
+	}
+	if w.old {
+		members.FinishRehash()
 	}
 	if members.Done(); index != nil {
 		index.Done()
@@ -122,7 +129,7 @@ func (c *client) putInCollection(w *write) {
 func (c *client) writeMember(key engine.Key, n uint64, member int64) {
 	if c.admitted() {
 		c.counts.MemberWrites += c.stride
-		c.putMembers(key, n, member, member, c.e.Now(), false)
+		c.putMembers(write{key: key, number: n, first: member, last: member, from: c.e.Now(), deadline: c.Deadline(c.e.Now())})
 	}
 }
 

@@ -3,12 +3,11 @@ package play
 
 import (
 	"context"
-	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
-	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
 	"github.com/ttlsim/ttlsim/sim/internal/scale"
@@ -32,6 +31,7 @@ type Player struct {
 	requests   float64  // generated a second, just now
 	traced     float64  // and replayed
 	hasMembers bool
+	slack      int64 // bytes that a restart gives back
 
 	keys      [prefetchOps]engine.Key
 	dbs       [prefetchOps]*engine.DB
@@ -72,36 +72,22 @@ func New(s *model.Scenario, plan scale.Plan, seed traffic.Seed, o engine.Options
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		p.clients = append(p.clients, client{
-			Rand: seed.Rand("draws:"+w.Name, 0),
-			p:    p, e: p.Engine, db: p.Engine.DB(w.DB), class: p.Engine.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
+			Drawer: traffic.NewDrawer(s, w, seed.Rand("draws:"+w.Name, 0)),
+			p:      p, e: p.Engine, class: p.Engine.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
 		})
 	}
-	p.Engine.AddBaseMemory(commandsUsed(s) * s.Profile.CommandBytes)
-	if s.Replica != nil {
-		p.Engine.AddBaseMemory(s.Config.BacklogBytes + s.Profile.ClientBytes)
-	}
+	p.slack = s.Origin.SlackBytes
+	p.Engine.AddBaseMemory(s.BaseBytes())
 	p.adopt(s)
 	for i := range p.clients {
-		p.clients[i].Adopt(s.Workloads[i].AsPreloaded())
+		p.clients[i].adopt(s.Workloads[i].AsPreloaded())
+	}
+	// Keys that were already there are all there. A lower limit then evicts them, as CONFIG SET would.
+	if roomy := s.Config; s.CarriesOn() && !s.SteadyStart && roomy.MaxMemoryBytes > 0 {
+		roomy.MaxMemoryBytes = math.MaxInt64 / 2
+		p.Engine.Configure(roomy)
 	}
 	return p
-}
-
-// commandsUsed counts the different commands that a scenario's clients send, and INFO.
-func commandsUsed(s *model.Scenario) int64 {
-	used := map[string]bool{"info": true, "scan": len(s.Scans) > 0, "replconf": s.Replica != nil}
-	for i := range s.Workloads {
-		w := &s.Workloads[i]
-		for command, sent := range map[string]bool{
-			"write " + w.Type.String(): true, "read " + w.Type.String(): w.Reads+w.MemberReads > 0,
-			"expire members": w.HasMemberTTL(), "trim " + w.Type.String(): w.MaxMembers > 0 && w.Type != profile.Stream,
-			"del": w.Deletes > 0, "select": w.DB > 0,
-		} {
-			used[command] = used[command] || sent
-		}
-	}
-	maps.DeleteFunc(used, func(_ string, sent bool) bool { return !sent })
-	return int64(len(used))
 }
 
 // adopt takes up a scenario's settings and workloads.
@@ -111,10 +97,7 @@ func (p *Player) adopt(s *model.Scenario) {
 	p.Engine.Configure(s.Config)
 	p.setLoopRate()
 	for i := range p.clients {
-		c := &p.clients[i]
-		c.Adopt(&s.Workloads[i])
-		c.shapes, c.last = new(shapeCache), shapeRange{}
-		c.uniform = c.Type == profile.String && c.FixedValue() && s.Config.MaxMemoryBytes == 0
+		p.clients[i].adopt(&s.Workloads[i])
 	}
 }
 
@@ -160,10 +143,8 @@ func (p *Player) play(op *traffic.Op, key engine.Key) {
 		c.write(key, op.Key, engine.MillisAt(p.zero))
 	case traffic.Read:
 		c.read(key, op.Key)
-	case traffic.Resident:
-		if c.admitted() {
-			c.db.Set(key, c.stringShape(op.Key), engine.Millis(op.Arg))
-		}
+	case traffic.Stored, traffic.Resident:
+		c.restore(key, op)
 	case traffic.Delete:
 		p.Engine.MakeRoom()
 		c.db.Delete(key, engine.Deleted)
@@ -198,6 +179,8 @@ func (p *Player) playOther(op *traffic.Op) {
 		}
 		if event.Restart {
 			p.Engine.Restart()
+			p.Engine.AddBaseMemory(-p.slack)
+			p.slack = 0
 		}
 	}
 }
@@ -205,11 +188,12 @@ func (p *Player) playOther(op *traffic.Op) {
 func (p *Player) endPreload() {
 	p.Engine.Settle()
 	for i := range p.clients {
-		c := &p.clients[i]
-		c.Adopt(&p.scenario.Workloads[i])
-		if c.AtStart.Dead > 0 && c.Keys == 0 && c.Requests() == c.Writes { // nobody will ask for them again
-			c.db.PlaceDead(c.class, dist.Survival(c.AtStart.Unswept))
+		if c := &p.clients[i]; c.AtStart.Dead > 0 && !c.Picks() { // nobody will ask for them again
+			c.db.PlaceDead(c.class, dist.Tabulate(c.AtStart.Unswept).Above)
 		}
+	}
+	if p.adopt(p.scenario); p.scenario.CarriesOn() {
+		p.Engine.MakeRoom()
 	}
 }
 

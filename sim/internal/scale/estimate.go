@@ -17,6 +17,7 @@ const (
 	workPerCollection = 3
 	WorkPerRow        = 2
 	workPerCommand    = 10
+	workPerFollowUp   = 3
 
 	bytesPerKey        = 44
 	bytesPerStamp      = 22
@@ -54,6 +55,7 @@ type dbEstimate struct {
 	number    int
 	workloads []int
 	keys      float64
+	lapsing   float64 // new keys that reach their deadline, a second
 	sweep     float64 // seconds for the active cycle to get round
 	tickWork  float64
 	scanWork  float64
@@ -100,11 +102,14 @@ func (e *estimates) measure() {
 	}
 	for _, db := range e.dbs {
 		var swept, lapsing float64
-		db.keys = 0
+		db.keys, db.lapsing = 0, 0
 		for _, i := range db.workloads {
 			swept += e.workloads[i].swept
 			lapsing += e.workloads[i].lapsing
 			db.keys += e.workloads[i].keys
+			if w := &s.Workloads[i]; w.Requests() > 0 {
+				db.lapsing += e.workloads[i].lapsing
+			}
 		}
 		// The cursor goes at one round a tick, or faster to keep a third of what it meets dead,
 		// but no faster than a quarter of a core allows.
@@ -178,9 +183,12 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 			eachWrite = workPerCollection + 2*float64(w.Members)
 		}
 		life := min(dist.MeanUpTo(w.TTL, horizon), longestOr(w.MemberTTL, horizon)) + float64((w.Jitter + w.Align).Milliseconds())
+		if w.Sliding && w.Visits.Reads > 0 {
+			life += w.Visits.Reads * dist.Mean(w.Visits.Gap)
+		}
 		writes += rate * seconds
 		alive = max(alive, rate*peak*life/1000)
-		out.work += seconds * (w.Writes*eachWrite + w.Reads + w.Deletes + 3*(w.MemberWrites+w.MemberReads))
+		out.work += seconds * (w.Writes*(eachWrite+workPerFollowUp*w.FollowUps()) + w.Reads + w.Deletes + 3*(w.MemberWrites+w.MemberReads))
 		if w.Fill && eachWrite > 1 {
 			out.work += min(w.Reads*seconds, max(float64(w.Keys), loaded)*(1+seconds*1000/life)) * eachWrite
 		}

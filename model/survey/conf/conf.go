@@ -1,4 +1,6 @@
-package survey
+// Package conf reads a server's settings from redis.conf, CONFIG GET and the other ways in which
+// people write them down.
+package conf
 
 import (
 	"cmp"
@@ -16,12 +18,12 @@ import (
 	"github.com/ttlsim/ttlsim/model/files"
 )
 
-// settings is what configuration files have said. The last word on each wins, as on a server.
-type settings struct {
-	values     map[string]string
+// Settings is what configuration files have said. The last word on each wins, as on a server.
+type Settings struct {
+	Values     map[string]string
 	faults     map[string]error // for a setting whose last value could not be read
 	unmodelled map[string]bool
-	unread     []string // places that include a file that is not at hand
+	Unread     []string // places that include a file that is not at hand
 	files      map[string]bool
 	included   int
 }
@@ -65,7 +67,8 @@ func confLine(line string) (name, value string) {
 	return "", line
 }
 
-func settingName(name string) (canonical string, known bool) {
+// Name returns the usual spelling of a setting, and whether it is one that is known here.
+func Name(name string) (canonical string, known bool) {
 	name = strings.ReplaceAll(strings.TrimPrefix(name, "redis_"), "_", "-")
 	if setting, ok := config.Find(name); ok {
 		return setting.Name, true
@@ -77,29 +80,51 @@ func settingName(name string) (canonical string, known bool) {
 // confParts cuts a command line into its options, and a reply in CSV or JSON into its items.
 var confParts = regexp.MustCompile(`[\s"']--|","`)
 
-func isConf(line string) bool {
+// Recognised reports whether a line, in lower case, has a setting.
+func Recognised(line string) bool {
 	return slices.ContainsFunc(confParts.Split(line, -1), func(part string) bool {
 		name, _ := confLine(part)
-		_, known := settingName(name)
+		_, known := Name(name)
 		return known
 	})
 }
 
 const maxIncludes = 64
 
+// New returns settings of which nothing has been said.
+func New() *Settings {
+	return &Settings{Values: map[string]string{}, faults: map[string]error{}, unmodelled: map[string]bool{}, files: map[string]bool{}}
+}
+
+// Fault returns an error if the last word on any setting could not be read.
+func (s *Settings) Fault() error {
+	for _, name := range slices.Sorted(maps.Keys(s.faults)) {
+		return s.faults[name]
+	}
+	return nil
+}
+
+// Read takes in one file, unless another has included it.
+func (s *Settings) Read(ctx context.Context, path string, lines []string) error {
+	if s.files[filepath.Clean(path)] {
+		return nil
+	}
+	return s.read(ctx, path, lines)
+}
+
 // read takes in one file. Its lines keep their letter case, for the sake of paths.
-func (s *settings) read(ctx context.Context, path string, lines []string) error {
+func (s *Settings) read(ctx context.Context, path string, lines []string) error {
 	s.files[filepath.Clean(path)] = true
 	pending := "" // a name whose value is on the next line
 	for number, line := range lines {
 		where := fmt.Sprintf("%s:%d", files.Label(path), number+1)
 		for _, part := range confParts.Split(confComment.ReplaceAllString(line, ""), -1) {
 			word, value := confLine(strings.ToLower(part))
-			name, known := settingName(word)
+			name, known := Name(word)
 			_, modelled := config.Find(pending)
 			switch {
 			case pending != "" && !known && (word != "" || !modelled):
-				s.set(where, pending, word+value)
+				s.Set(where, pending, word+value)
 				pending = ""
 			case name == "include":
 				if err := s.include(ctx, where, path, part); err != nil {
@@ -108,7 +133,7 @@ func (s *settings) read(ctx context.Context, path string, lines []string) error 
 			case known && value == "" && !strings.Contains(part, `""`):
 				pending = name
 			case known:
-				s.set(where, name, value)
+				s.Set(where, name, value)
 				pending = ""
 			}
 		}
@@ -117,14 +142,14 @@ func (s *settings) read(ctx context.Context, path string, lines []string) error 
 }
 
 // include looks for the file beside the one that names it, as its path is of another machine.
-func (s *settings) include(ctx context.Context, where, from, line string) error {
+func (s *Settings) include(ctx context.Context, where, from, line string) error {
 	named := strings.Trim(strings.TrimSpace(line)[len("include"):], ` "'`+"\t")
 	found, _ := filepath.Glob(filepath.Join(filepath.Dir(from), named))
 	if found == nil && !strings.Contains(named, "*") {
 		found, _ = filepath.Glob(filepath.Join(filepath.Dir(from), filepath.Base(named)))
 	}
 	if found = slices.DeleteFunc(found, func(path string) bool { return path == filepath.Clean(from) }); len(found) == 0 {
-		s.unread = append(s.unread, where)
+		s.Unread = append(s.Unread, where)
 	}
 	for _, path := range found {
 		if s.included++; s.included > maxIncludes {
@@ -134,7 +159,7 @@ func (s *settings) include(ctx context.Context, where, from, line string) error 
 		if err != nil {
 			return err
 		}
-		lines, err := readLines(path, f)
+		lines, err := files.Lines(path, f)
 		if f.Close(); err == nil {
 			err = s.read(ctx, path, lines)
 		}
@@ -145,8 +170,8 @@ func (s *settings) include(ctx context.Context, where, from, line string) error 
 	return nil
 }
 
-// set never repeats a value that it could not read, which may be a password that has slipped.
-func (s *settings) set(where, name, value string) {
+// Set never repeats a value that it could not read, which may be a password that has slipped.
+func (s *Settings) Set(where, name, value string) {
 	setting, modelled := config.Find(name)
 	if !modelled {
 		if note, matters := mayMatter[name]; matters {
@@ -163,7 +188,7 @@ func (s *settings) set(where, name, value string) {
 	var parsed config.Config
 	switch err := setting.Set(&parsed, value); {
 	case err == nil:
-		s.values[name] = setting.Get(&parsed)
+		s.Values[name] = setting.Get(&parsed)
 		delete(s.faults, name)
 	case placeholder.MatchString(value):
 		s.faults[name] = model.Errorf(where, "%s is still a placeholder; fill it in, or add --set %s=VALUE", name, name)
@@ -172,7 +197,8 @@ func (s *settings) set(where, name, value string) {
 	}
 }
 
-func (s *settings) notModelled() (notes []string) {
+// NotModelled returns a note on each setting that could matter and is not modelled.
+func (s *Settings) NotModelled() (notes []string) {
 	for _, name := range slices.Sorted(maps.Keys(s.unmodelled)) {
 		if s.unmodelled[name] {
 			notes = append(notes, name+": "+cmp.Or(mayMatter[name].why, "least recently modified is taken as least recently used"))

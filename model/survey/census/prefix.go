@@ -1,4 +1,4 @@
-package survey
+package census
 
 import (
 	"bytes"
@@ -53,7 +53,7 @@ type prefix struct {
 	parent     *prefix
 	children   map[string]*prefix
 	rare       int // children whose word is not common
-	groups     map[groupKey]*tally
+	groups     map[Group]*Tally
 }
 
 const (
@@ -149,17 +149,17 @@ func (p *prefix) all() (all []*prefix) {
 func (p *prefix) total() (total Holding) {
 	for _, below := range p.all() {
 		for _, g := range below.groups {
-			total.add(g.Holding)
+			total.Add(g.Holding)
 		}
 	}
 	return total
 }
 
-func (p *prefix) group(key groupKey) *tally {
+func (p *prefix) group(key Group) *Tally {
 	g := p.groups[key]
 	if g == nil {
-		if g = new(tally); p.groups == nil {
-			p.groups = map[groupKey]*tally{}
+		if g = new(Tally); p.groups == nil {
+			p.groups = map[Group]*Tally{}
 		}
 		p.groups[key] = g
 	}
@@ -170,7 +170,7 @@ func (p *prefix) group(key groupKey) *tally {
 func (p *prefix) fold() {
 	for _, below := range p.all() {
 		for key, g := range below.groups {
-			p.parent.group(key).merge(g)
+			p.parent.group(key).Merge(g)
 		}
 	}
 	delete(p.parent.children, p.step)
@@ -184,7 +184,9 @@ func (t *tree) prune(most int) {
 			continue
 		}
 		keys := p.total().Keys
-		if keys < 2 || !p.common && (keys < sharedBy || p.parent.rare >= crowd/3 && 10*keys < p.parent.total().Keys) {
+		// An id in hexadecimal starts like a word now and then, as in session:db1234.
+		accident := isLetter(p.step[len(p.step)-1]) && p.parent.parent != nil && 20*keys < p.parent.total().Keys
+		if keys < 2 || accident || !p.common && (keys < sharedBy || p.parent.rare >= crowd/3 && 10*keys < p.parent.total().Keys) {
 			p.fold()
 		}
 	}
@@ -195,7 +197,7 @@ func (t *tree) prune(most int) {
 		}
 		weights := map[*prefix]float64{}
 		for _, p := range leaves {
-			weights[p] = p.total().shareOf(whole)
+			weights[p] = p.total().ShareOf(whole)
 		}
 		slices.SortStableFunc(leaves, func(a, b *prefix) int { return cmp.Compare(weights[a], weights[b]) })
 		for _, p := range leaves[:len(leaves)-most] {

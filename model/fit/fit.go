@@ -1,0 +1,119 @@
+// Package fit writes the scenario that carries on from what a survey shows, and says of each figure
+// in it how it is known.
+//
+// A dump is one moment, but its deadlines are a record of the writes that led up to it. Each family's
+// lifetimes are read from those; the rates are then made to add up to what INFO counted; and the
+// scenario is simulated, corrected, and compared with the files.
+package fit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ttlsim/ttlsim/engine/profile"
+	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/survey"
+)
+
+// A Fit is a scenario, and how far to trust it.
+type Fit struct {
+	Scenario string // a file
+	Claims   []model.Claim
+}
+
+// A Simulator runs the scenarios that fitting tries.
+type Simulator interface {
+	// Try runs one briefly. It returns nil if that would take long.
+	Try(*model.Scenario) (*Trial, error)
+	// Horizon returns for how long one must run to show where it is going.
+	Horizon(*model.Scenario) time.Duration
+}
+
+// A Trial is what a scenario did. Rates are per second.
+type Trial struct {
+	Scale                                  float64
+	BytesEach                              []float64 // of each workload's keys at time 0
+	NewKeys, Expired, Evicted, Hits, Reads float64
+}
+
+type fitter struct {
+	*survey.Survey
+	sizer     *profile.Sizer
+	simulator Simulator
+	cohorts   []*cohort
+	claims    []model.Claim
+
+	absentReads  float64 // a second, of keys that are never there
+	other, slack int64   // bytes
+	passing      bool    // nothing shows that what the server used beyond its keys lasts
+}
+
+// Scenario fits a scenario to a survey.
+func Scenario(s *survey.Survey, simulator Simulator) (*Fit, error) {
+	f := &fitter{Survey: s, sizer: s.Server.Sizer(), simulator: simulator}
+	if s.Counted {
+		f.gatherCohorts()
+		f.fitRates()
+		f.fitGrowth()
+		f.fitReads()
+		f.explainMemory()
+	} else {
+		f.fitInfo()
+	}
+	err := f.fitSizes()
+	if err == nil && s.Counted {
+		err = f.check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.claimRates()
+	draft, err := f.read(f.head(time.Minute) + f.workloads())
+	if err != nil {
+		return nil, err
+	}
+	f.fitSlack(draft)
+	slices.SortStableFunc(f.claims, func(a, b model.Claim) int { return cmp.Compare(b.Basis, a.Basis) })
+	return &Fit{f.preamble() + f.head(simulator.Horizon(draft)) + f.workloads() + f.origin(), f.claims}, nil
+}
+
+func (f *fitter) read(text string) (*model.Scenario, error) {
+	doc, err := model.Read("the fitted scenario", strings.NewReader(text))
+	if err != nil {
+		return nil, err
+	}
+	return doc.Scenario()
+}
+
+// What would settle a figure.
+const (
+	captureInfos   = "Take two INFO ALL outputs a minute or more apart, and import them with the dump."
+	captureDump    = "Import a dump too."
+	captureDumps   = "Take a second dump some minutes later, and import both."
+	captureMonitor = "Replay a MONITOR capture, or import a dump taken under an LRU or LFU policy."
+)
+
+// The measures that rest on how much is stored, and on how much of it is dead.
+var (
+	ofMemory = []string{"peak-memory", "settled-memory", "settle-time", "rejected-writes", "evicted-keys"}
+	ofDead   = []string{"dead-bytes", "settled-dead-bytes", "dead-keys", "dead-share", "p50-latency", "p90-latency", "p99-latency"}
+)
+
+func (f *fitter) claim(c model.Claim, note string, args ...any) {
+	c.Note = fmt.Sprintf(note, args...)
+	f.claims = append(f.claims, c)
+}
+
+// uptime returns the server's age in seconds, or infinity if it is not known.
+func (f *fitter) uptime() float64 { return cmp.Or(f.Info.Numbers["uptime_in_seconds"], math.Inf(1)) }
+
+func (f *fitter) evicting() bool { return f.Rates != nil && f.Rates.Evicted > 0 }
+
+// evicts reports whether the server is evicting keys such as a cohort's.
+func (f *fitter) evicts(c *cohort) bool {
+	return f.evicting() && (c.TTL || !f.Server.Config.Policy.VolatileOnly)
+}

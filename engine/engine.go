@@ -81,7 +81,7 @@ func (e *Engine) Hz() int { return e.cycle.Hz }
 
 // SetClients sets the number of connected clients, which take memory and may raise hz.
 func (e *Engine) SetClients(n int) {
-	e.AddBaseMemory(int64(n-e.clients) * e.keys.Profile.ClientBytes)
+	e.AddBaseMemory(e.keys.Profile.ClientsBytes(n) - e.keys.Profile.ClientsBytes(e.clients))
 	e.clients, e.cycle.Hz = n, e.keys.Config.HzFor(n)
 }
 

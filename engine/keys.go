@@ -37,3 +37,6 @@ func (e *Engine) Prefetch(dbs []*DB, keys []Key) { e.keys.PrefetchKeys(dbs, keys
 
 // Fetch does the loads that Collection.Prefetch has noted.
 func (e *Engine) Fetch() { e.keys.Fetch() }
+
+// Lumped returns the shape of a sampled key that stands for one rare key among usual ones.
+func (e *Engine) Lumped(usual, rare Shape) Shape { return e.keys.Lumped(usual, rare) }

@@ -78,7 +78,13 @@ func (e *Engine) tickPeriod() time.Duration { return time.Duration(1000/e.cycle.
 
 // MakeRoom is the check before every command: it evicts down to maxmemory. If it reports false,
 // there was nothing to evict, and commands that may add memory must be refused.
-func (e *Engine) MakeRoom() bool { return e.keys.Books.HasRoomFor(0) || e.evictNow() }
+func (e *Engine) MakeRoom() bool { return e.keys.Books.MaxMemory == 0 || e.checkRoom() }
+
+func (e *Engine) checkRoom() bool {
+	room := e.keys.Books.HasRoomFor(0) || e.evictNow()
+	e.keys.Books.Checked()
+	return room
+}
 
 func (e *Engine) evictNow() bool {
 	if e.onFull != nil {

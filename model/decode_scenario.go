@@ -77,6 +77,7 @@ func (s *Scenario) readers() readers {
 		"time-of-day":  func(e entry) { s.TimeOfDay = e.timeOfDay() },
 		"steady-start": func(e entry) { s.SteadyStart = e.yesNo() },
 		"traffic":      func(e entry) { s.traffic = e.factor() },
+		"busy-clients": func(e entry) { s.BusyClients = int(e.count(0, 1e7)) },
 		"other-memory": func(e entry) { s.OtherBytes = parsed(e, config.ParseBytes) },
 		"imported":     s.readOrigin,
 		"clients":      func(e entry) { s.Clients = int(e.count(0, 10_000_000)) },
@@ -131,6 +132,9 @@ func (s *Scenario) readConfig(e entry) {
 		value, changed := e.child(setting.Name, f.Value), s.Config
 		if err := setting.Set(&changed, value.scalar()); err != nil {
 			value.fail("%v", err)
+		}
+		if most := s.Profile.MostSamples; most > 0 && changed.Samples > most {
+			value.fail("%s takes at most %d", s.Profile.Name, most)
 		}
 		if setting.ExistsOn(&s.Profile) {
 			s.Config = changed
@@ -189,6 +193,9 @@ func (s *Scenario) check(root entry) {
 			root.failField("shards", "this needs cluster-enabled, which config turns off; remove one of them")
 		}
 		s.Config.ClusterEnabled = true
+	}
+	if s.BusyClients > s.Clients {
+		root.failField("busy-clients", `there are only %d clients; raise "clients" too`, s.Clients)
 	}
 	if s.traffic != 1 && s.Replay() != nil {
 		root.failField("traffic", "a trace has its own pace; give each of the other workloads its traffic")

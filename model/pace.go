@@ -30,7 +30,7 @@ func (p *Pace) Constant(end time.Duration) bool {
 }
 
 // At returns what multiplies the rates at t, and until when that holds. Before time 0, where a
-// steady start looks, a workload that starts at 0 is running and has no bursts.
+// steady start looks, a workload that starts at 0 is running, with the bursts that repeat from then on.
 func (p *Pace) At(t time.Duration) (factor float64, until time.Duration) {
 	switch {
 	case p.Start > 0 && t < p.Start:
@@ -48,8 +48,8 @@ func (p *Pace) At(t time.Duration) (factor float64, until time.Duration) {
 	}
 	for _, b := range p.Bursts {
 		begin := b.At
-		if b.Every > 0 && t > begin {
-			begin = t - (t-begin)%b.Every
+		if b.Every > 0 && (t > begin || b.At <= b.Every && t < 0) {
+			begin = t - ((t-begin)%b.Every+b.Every)%b.Every
 		}
 		switch {
 		case t < begin:
@@ -59,6 +59,9 @@ func (p *Pace) At(t time.Duration) (factor float64, until time.Duration) {
 			until = min(until, begin+b.Length)
 		case b.Every > 0:
 			until = min(until, begin+b.Every)
+		}
+		if t < 0 {
+			until = min(until, 0)
 		}
 	}
 	return factor, until

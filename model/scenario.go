@@ -36,9 +36,10 @@ type Scenario struct {
 	Shards   int
 	Replica  *Replica
 
-	OtherBytes int64 // of used_memory, that belong to no key
-	Origin     Origin
-	traffic    float64
+	BusyClients int   // of Clients, those whose buffers stay large
+	OtherBytes  int64 // of used_memory, that belong to no key
+	Origin      Origin
+	traffic     float64
 
 	Workloads []Workload
 	Scans     []Scan
@@ -107,6 +108,13 @@ func (w *Workload) FollowUps() float64 { return w.Visits.Reads + w.Deleted.Share
 // Requests returns the workload's requests a second, before its Pace.
 func (w *Workload) Requests() float64 {
 	return w.Writes*(1+w.FollowUps()) + w.Reads + w.Deletes + w.MemberWrites + w.MemberReads
+}
+
+// HasPlainPast reports whether a key's last write says all that there is to it. Other keys gather
+// members over time, and a steady start has to play that out.
+func (w *Workload) HasPlainPast() bool {
+	return w.Type == profile.String ||
+		w.MemberWrites == 0 && w.SideIndex == 0 && (w.Type.Keyed() || w.Keys == 0 || w.Writes == 0) && !(w.HasMemberTTL() && (w.Sliding || w.Fill))
 }
 
 // Picks reports whether any request picks among the keys that were written before.
@@ -184,11 +192,20 @@ func (s *Scenario) WorkloadNames() []string {
 // the empty server: a latency histogram for each command that is sent, the replica's backlog, and
 // whatever else the scenario names.
 func (s *Scenario) BaseBytes() int64 {
-	bytes := s.commandsUsed()*s.Profile.CommandBytes + s.OtherBytes + s.Origin.SlackBytes
+	bytes := s.commandsUsed()*s.Profile.CommandBytes + s.busyBytes() + s.OtherBytes + s.Origin.SlackBytes
 	if s.Replica != nil {
 		bytes += s.Config.BacklogBytes + s.Profile.ClientBytes
 	}
 	return bytes
+}
+
+// OtherClientsBytes returns the memory of all clients but the first.
+func (s *Scenario) OtherClientsBytes() int64 {
+	return int64(max(s.Clients-1, 0))*s.Profile.IdleClientBytes + s.busyBytes()
+}
+
+func (s *Scenario) busyBytes() int64 {
+	return int64(max(s.BusyClients-1, 0)) * (s.Profile.ClientBytes - s.Profile.IdleClientBytes)
 }
 
 // commandsUsed counts the different commands that a scenario's clients send, and INFO.

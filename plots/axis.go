@@ -3,6 +3,8 @@ package plots
 import (
 	"math"
 	"slices"
+	"strings"
+	"unicode"
 
 	"gonum.org/v1/plot"
 
@@ -157,7 +159,18 @@ func (a Axis) logTicks(low, high float64) []float64 {
 	return slices.DeleteFunc(values, func(v float64) bool { return v < low*(1-1e-9) || v > high*(1+1e-9) })
 }
 
+// drawable replaces what XML does not allow, and no font has.
+func drawable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
 func clip(text string, most int) string {
+	text = drawable(text)
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most-3]) + "..."
 	}

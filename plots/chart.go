@@ -111,7 +111,7 @@ func (c *Chart) plot(size vg.Length) *plot.Plot {
 		}
 	}
 	p.Add(marks{c.Marks, size - 1})
-	p.X.Label.Text = c.X.Label
+	p.X.Label.Text = drawable(c.X.Label)
 	c.X.apply(&p.X, 0)
 	c.Y.apply(&p.Y, 0.06)
 	return p

@@ -99,7 +99,7 @@ func (f Figure) draw(c draw.Canvas) {
 
 // heading writes a line at the top of c, smaller if need be, and takes the room from c.
 func heading(c *draw.Canvas, text string, size vg.Length, colour color.Color) {
-	if text == "" {
+	if text = drawable(text); text == "" {
 		return
 	}
 	style := textStyle(size, colour)

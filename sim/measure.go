@@ -21,7 +21,7 @@ type Measure struct {
 	// Of returns the number. If open is true it is only a lower bound.
 	Of func(*Result) (value float64, open bool)
 
-	ofSettled bool
+	ofSettled, ofLapsed bool
 }
 
 // ofSummary is a measure taken from each run, of which the mean counts.
@@ -36,7 +36,7 @@ func ofSummary(name string, unit Unit, of func(*Summary) float64) Measure {
 }
 
 func ofLatency(name string, of func(*Latency) Percentile) Measure {
-	return Measure{Name: name, Unit: Seconds, Of: func(r *Result) (float64, bool) { p := of(&r.Latency); return p.Seconds, p.MoreThan }}
+	return Measure{Name: name, Unit: Seconds, ofLapsed: true, Of: func(r *Result) (float64, bool) { p := of(&r.Latency); return p.Seconds, p.MoreThan }}
 }
 
 // onceSettled makes a measure mean nothing until memory has settled, and a lower bound if it never will.
@@ -48,6 +48,9 @@ func onceSettled(m Measure) Measure {
 	}
 	return m
 }
+
+// Applies reports whether the measure means anything for a result. Where nothing lapsed there is no latency.
+func (m Measure) Applies(r *Result) bool { return !m.ofLapsed || r.Latency.Lapsed() > 0 }
 
 // Measures lists every measure.
 var Measures = []Measure{

@@ -22,6 +22,7 @@ type Result struct {
 
 	Settling Settling
 	Doubts   []Doubt // if Options.Ranges
+	Cause    *Cause  // nil unless it was asked for, and there was harm
 
 	Each    []Summary  // by run
 	EachRun [][]Sample // by run, if Options.KeepRuns

@@ -53,12 +53,15 @@ func newRun(s *model.Scenario, plan Plan, seed traffic.Seed) *run {
 }
 
 func (r *run) peaked() {
+	if r.e == nil { // the server is still being set up
+		return
+	}
 	r.ledger.Mark(&r.ledger.Peak)
 	r.observeState(&r.peak)
 }
 
 func (r *run) full() {
-	if !r.ledger.Limit.Came() {
+	if r.e != nil && !r.ledger.Limit.Came() {
 		r.ledger.Mark(&r.ledger.Limit)
 		r.observeState(&r.limit)
 	}
@@ -91,7 +94,7 @@ func (r *run) Look() {
 // cycle and does not evict, and changes only as the primary tells it to.
 func (r *run) reflect() {
 	keys, _ := r.e.Keys()
-	otherClients := int64(r.player.Scenario().Clients-1) * r.scenario.Profile.ClientBytes
+	otherClients := r.player.Scenario().OtherClientsBytes()
 	r.mirror = append(r.mirror, mirrored{keys, r.e.Memory().Used - otherClients})
 	r.nextMirror = min(time.Duration(len(r.mirror))*r.scenario.Sample, r.scenario.Duration) - r.scenario.Replica.Delay
 	if len(r.mirror) > r.scenario.Rows() {

@@ -42,7 +42,7 @@ func TestScaledRunsAgreeWithFullOnes(t *testing.T) {
 			scaled := simulate(t, s, sim.Options{Seed: 1, FullWork: 3e6})
 			a, b := scaled.Summary.Mean, full.Summary.Mean
 			off := func(got, want float64) float64 { return 100 * (got/want - 1) }
-			_, stated := scaled.ScaleError()
+			stated := scaled.ScaleError().DeadAtAMoment
 			t.Logf("| %s | %.1fM | %d | %+.1f%% | %+.1f%% | %+.1f%% | %.1f%% |", c[0], b.Peak.DBSize/1e6, scaled.Plan.Scale,
 				off(a.MeanDeadKeys, b.MeanDeadKeys), off(a.Peak.UsedMemory, b.Peak.UsedMemory), off(a.PeakDeadKeys, b.PeakDeadKeys), 100*stated)
 			if scaled.Plan.Scale == 1 || !simtest.Near(a.MeanDeadKeys, b.MeanDeadKeys, 0.03) || !simtest.Near(a.Peak.UsedMemory, b.Peak.UsedMemory, 0.03) {

@@ -113,13 +113,12 @@ func LongEnough(s *model.Scenario, atLeast time.Duration, o Options, mostWork fl
 		outlook.Needs += outlook.Needs / 2 // the last third is what counts
 	}
 	longer := *s
-	for longer.Duration = max(atLeast, outlook.Needs); longer.Duration > s.Duration; longer.Duration /= 2 {
-		longer.Duration = model.RoundUp(longer.Duration)
+	for wanted := max(atLeast, outlook.Needs); wanted > s.Duration; wanted = wanted * 2 / 3 {
+		longer.Duration = model.RoundUp(wanted)
 		longer.Sample = longer.Duration / 300
 		if plan, err := NewPlan(&longer, o); err == nil && plan.Work <= mostWork {
 			return longer.Duration
 		}
-		longer.Duration -= longer.Duration / 10 // so that half of it does not round up to the same
 	}
 	return s.Duration
 }

@@ -2,6 +2,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -26,6 +27,7 @@ type Options struct {
 
 	KeepRuns bool // keep each run's samples
 	Ranges   bool // also simulate the ends of the range of each figure that the scenario assumes
+	Cause    bool // and find the cause of any harm at maxmemory
 
 	// FullWork is the most work that automatic scaling leaves unscaled; 0 means about a minute's.
 	FullWork float64
@@ -48,7 +50,15 @@ func Run(ctx context.Context, s *model.Scenario, o Options) (*Result, error) {
 
 // RunAll simulates several scenarios on all cores, with the same seeds for each.
 func RunAll(ctx context.Context, scenarios []*model.Scenario, o Options) ([]*Result, error) {
-	if o.Runs = max(o.Runs, 1); o.Ranges {
+	if o.Runs = max(o.Runs, 1); o.Cause {
+		o.Cause = false
+		results, err := RunAll(ctx, scenarios, o)
+		for _, r := range results {
+			err = cmp.Or(err, r.findCause(ctx, o))
+		}
+		return results, err
+	}
+	if o.Ranges {
 		return runWithRanges(ctx, scenarios, o)
 	}
 	jobs := make([]*job, len(scenarios))

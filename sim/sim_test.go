@@ -74,6 +74,7 @@ timeline: [{at: 20s, load: {batch: 50000}}]`), sim.Options{Seed: 1})
 }
 
 func TestASteadyStartIsWhereALongRunEnds(t *testing.T) {
+	simtest.Long(t)
 	for name, text := range map[string]string{
 		"new keys":    `workloads: [{name: a, writes: 1000, value: 100, ttl: {mix: {5s: 3, 100s: 1}}, jitter: 10s}]`,
 		"filled":      `workloads: [{name: a, keys: 200k, zipf: 0.8, reads: 2000, fill: true, value: 100, ttl: 60s}]`,

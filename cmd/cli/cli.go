@@ -2,18 +2,22 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ttlsim/ttlsim/cmd/internal/heapguard"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/plots/report"
 )
@@ -31,10 +35,20 @@ func Main() int {
 		defer runtime.KeepAlive(make([]byte, 64<<20))
 	}
 
-	started := false
+	started, finished := false, make(chan struct{})
+	defer close(finished)
 	root := newRoot()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
-	command, err := root.ExecuteContextC(ctx)
+	stdout := &watchedWriter{to: os.Stdout}
+	root.SetOut(stdout)
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is then an error like any other
+	context.AfterFunc(ctx, func() { leaveSoon(finished) })
+	guarded, release := heapguard.Watch(ctx, availableMemory())
+	defer release()
+	command, err := root.ExecuteContextC(guarded)
+	if err = cmp.Or(err, stdout.err); ctx.Err() == nil && guarded.Err() != nil {
+		err = context.Cause(guarded)
+	}
 	_, badInput := errors.AsType[*model.InputError](err)
 	switch {
 	case err == nil:
@@ -42,7 +56,9 @@ func Main() int {
 	case errors.Is(err, context.Canceled):
 		note("interrupted")
 		return 1
-	case !started:
+	case errors.Is(err, syscall.EPIPE): // the reader has seen enough
+		return 1
+	case !started && stdout.err == nil:
 		note("%s\nRun \"%s --help\" for usage.", strings.TrimSpace(strings.ReplaceAll(err.Error(), "\t", "  ")), command.CommandPath())
 		return 2
 	}
@@ -50,6 +66,29 @@ func Main() int {
 		return 2
 	}
 	return 1
+}
+
+// leaveSoon ends the process if a command that was interrupted is in the middle of something long.
+func leaveSoon(finished <-chan struct{}) {
+	select {
+	case <-finished:
+	case <-time.After(600 * time.Millisecond):
+		writing.Lock()
+		note("interrupted")
+		os.Exit(1)
+	}
+}
+
+// A watchedWriter remembers a failure that its user would not report.
+type watchedWriter struct {
+	to  io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 func newRoot() *cobra.Command {

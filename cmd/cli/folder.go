@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/ttlsim/ttlsim/model"
@@ -21,31 +23,77 @@ import (
 // and no others.
 const manifestName = ".ttlsim-files"
 
-// checkFolder refuses, before any work is done, a name that cannot be a folder.
-func checkFolder(dir string) error {
+// writing is held while files are on their way into place, so that an interrupt waits for that.
+var writing sync.Mutex
+
+// checkFolder refuses, before any work is done, a folder that could not take these files.
+func checkFolder(dir string, names ...string) error {
+	if strings.TrimSpace(dir) == "" {
+		return model.Errorf("--out", "the name is empty; name a folder")
+	}
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() || errors.Is(err, syscall.ENOTDIR) {
 		return model.Errorf("--out", "%s is a file or is inside one; name a folder", dir)
 	}
-	return nil
+	existing := nearestFolder(dir)
+	probe, err := os.MkdirTemp(existing, ".ttlsim-")
+	if err != nil {
+		return model.Errorf("--out", "%s cannot be written to (%v); choose another folder", existing, errors.Unwrap(err))
+	}
+	sums := readManifest(dir)
+	for _, name := range names {
+		err = cmp.Or(err, mayReplace(filepath.Join(dir, name), sums[name]))
+	}
+	return cmp.Or(os.Remove(probe), err)
+}
+
+// nearestFolder returns as much of a path as exists.
+func nearestFolder(dir string) (existing string) {
+	for existing = filepath.Clean(dir); existing != filepath.Dir(existing); existing = filepath.Dir(existing) {
+		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return existing
 }
 
 func checksum(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
-// writeFolder puts all of the files into dir, or none.
-func writeFolder(ctx context.Context, dir string, files map[string][]byte) error {
+func readManifest(dir string) map[string]string {
 	listed, _ := os.ReadFile(filepath.Join(dir, manifestName)) // absent means empty
 	sums := map[string]string{}
 	for line := range strings.Lines(string(listed)) {
-		if sum, name, ok := strings.Cut(strings.TrimSpace(line), "  "); ok {
+		if sum, name, ok := strings.Cut(strings.TrimSpace(line), "  "); ok && filepath.Base(name) == name {
 			sums[name] = sum
 		}
 	}
+	return sums
+}
+
+// mayReplace returns an error if there is a file at path that has none of those checksums.
+func mayReplace(path string, sums ...string) error {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if existing, err := os.ReadFile(path); err != nil || !slices.Contains(sums, checksum(existing)) {
+		return model.Errorf("--out", "%s is not as ttlsim left it, so nothing was written; move it or choose another folder", path)
+	}
+	return nil
+}
+
+// writeFolder puts all of the files into dir, or none. It removes the figures of an earlier run that
+// nobody has changed, which would be taken for this one's.
+func writeFolder(ctx context.Context, dir string, files map[string][]byte) error {
+	sums := readManifest(dir)
+	var stale []string
+	for name, sum := range sums {
+		if _, fresh := files[name]; !fresh && slices.Contains([]string{".png", ".svg", ".pdf"}, filepath.Ext(name)) && mayReplace(filepath.Join(dir, name), sum) == nil {
+			stale = append(stale, name)
+			delete(sums, name)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			if existing, err := os.ReadFile(path); err != nil || checksum(existing) != sums[name] && checksum(existing) != checksum(files[name]) {
-				return model.Errorf("--out", "%s is not as ttlsim left it, so nothing was written; move it or choose another folder", path)
-			}
+		if err := mayReplace(filepath.Join(dir, name), sums[name], checksum(files[name])); err != nil {
+			return err
 		}
 		sums[name] = checksum(files[name])
 	}
@@ -53,7 +101,13 @@ func writeFolder(ctx context.Context, dir string, files map[string][]byte) error
 	for _, name := range slices.Sorted(maps.Keys(sums)) {
 		files[manifestName] = fmt.Appendf(files[manifestName], "%s  %s\n", sums[name], name)
 	}
-	return replaceFiles(ctx, dir, files)
+	if err := replaceFiles(ctx, dir, files); err != nil {
+		return err
+	}
+	for _, name := range stale {
+		_ = os.Remove(filepath.Join(dir, name)) // it may have gone already
+	}
+	return nil
 }
 
 // writeNew writes one file, unless something else is already there.
@@ -70,7 +124,15 @@ func writeNew(ctx context.Context, flag, path string, content []byte) error {
 }
 
 // replaceFiles writes the files aside, then moves them into place.
-func replaceFiles(ctx context.Context, dir string, files map[string][]byte) error {
+func replaceFiles(ctx context.Context, dir string, files map[string][]byte) (err error) {
+	writing.Lock()
+	defer writing.Unlock()
+	existing := nearestFolder(dir)
+	defer func() {
+		for made := filepath.Clean(dir); err != nil && made != existing && os.Remove(made) == nil; {
+			made = filepath.Dir(made)
+		}
+	}()
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

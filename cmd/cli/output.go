@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -33,7 +34,12 @@ func (o *output) registerFolder(c *cobra.Command) {
 	c.Flags().StringVar(&o.dir, "out", "", "write the data, figures and report.html into this `folder`")
 	_ = c.MarkFlagDirname("out") // the flag exists
 	addChoice(c, &o.figures, "figures", "kind of image that --out writes", "png", "svg", "pdf")
-	c.PreRunE = func(*cobra.Command, []string) error { return checkFolder(o.dir) }
+	c.PreRunE = func(c *cobra.Command, _ []string) error {
+		if !c.Flags().Changed("out") {
+			return nil
+		}
+		return checkFolder(o.dir, "report.html")
+	}
 }
 
 type writer func(io.Writer) error
@@ -63,13 +69,12 @@ func (o *output) emit(ctx context.Context, f findings) error {
 		r.Command = commandLine()
 	}
 	stdout := bufio.NewWriter(os.Stdout)
-	if err := map[string]writer{"text": r.WriteText, "csv": f.csv.write, "json": f.json.write}[o.format](stdout); err != nil {
+	err := map[string]writer{"text": r.WriteText, "csv": f.csv.write, "json": f.json.write}[o.format](stdout)
+	if err = cmp.Or(err, stdout.Flush()); o.dir == "" {
 		return err
 	}
-	if err := stdout.Flush(); err != nil || o.dir == "" {
-		return err
-	}
-	return o.save(ctx, r.Figures, append(f.more, f.csv, f.json, file{"report.html", r.WriteHTML}))
+	// The folder is still wanted if nobody is reading the output.
+	return cmp.Or(o.save(ctx, r.Figures, append(f.more, f.csv, f.json, file{"report.html", r.WriteHTML})), err)
 }
 
 func (o *output) save(ctx context.Context, figures []plots.Figure, files []file) error {
@@ -86,7 +91,12 @@ func (o *output) save(ctx context.Context, figures []plots.Figure, files []file)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, f := range files {
-		group.Go(func() error { return f.write(&contents[i]) })
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return f.write(&contents[i])
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

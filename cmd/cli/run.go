@@ -72,7 +72,7 @@ func (f *runFlags) run(ctx context.Context, s *model.Scenario) error {
 		return err
 	}
 	var result *sim.Result
-	f.Ranges = true
+	f.Ranges, f.Cause = true, true
 	if err := f.with(func(o sim.Options) (err error) { result, err = sim.Run(ctx, s, o); return err }); err != nil {
 		return err
 	}

@@ -93,6 +93,9 @@ func (f *whatifFlags) newSweep(ctx context.Context, names, vary []string) (*what
 		if !ok {
 			return nil, model.Errorf("--vary "+text, "write name=a,b,c, as in hz=10,50,100")
 		}
+		if thousands.MatchString(list) {
+			return nil, model.Errorf("--vary "+text, "commas separate the values, so write thousands without them, as 1000 or 1k")
+		}
 		d := whatif.Dimension{Path: strings.TrimSpace(path)}
 		for _, item := range splitList(list) {
 			d.Values = append(d.Values, expandRange(item)...)
@@ -202,3 +205,6 @@ func (o *overrides) runLine(name string, set []string) string {
 	}
 	return shellWords(words)
 }
+
+// thousands matches a number that can only have been meant with a separator in it.
+var thousands = regexp.MustCompile(`\d,0\d\d\b`)

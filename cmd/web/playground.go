@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json/v2"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/ttlsim/ttlsim/cmd/internal/heapguard"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/plots"
@@ -61,7 +63,12 @@ func (s *state) simulate(ctx context.Context) (*sim.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sim.Run(ctx, scenario, options)
+	o := options
+	o.Cause = true
+	ctx, stop := heapguard.Watch(ctx, o.MaxBytes)
+	defer stop()
+	result, err := sim.Run(ctx, scenario, o)
+	return result, cmp.Or(context.Cause(ctx), err)
 }
 
 type playground struct {

@@ -47,7 +47,7 @@ func (c *Config) HzFor(clients int) int {
 
 // Sizer returns the sizes of data under these settings, on one of that many shards.
 func (c *Config) Sizer(p *profile.Profile, shards int) profile.Sizer {
-	return profile.NewSizer(p, c.Limits, profile.Setup{
+	return profile.NewSizer(p, c.Limits, profile.Setup{Databases: c.Databases,
 		Cluster: c.ClusterEnabled, Shards: shards, Stamped: c.MaxMemoryBytes > 0 && c.Policy.Stamped(),
 	})
 }

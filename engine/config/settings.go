@@ -27,6 +27,11 @@ func count(name string, least, most int, field func(*Config) *int) Setting {
 	return Setting{Name: name, value: func(c *Config) value { return countValue{field(c), least, most} }}
 }
 
+// length is a count of bytes, which may have a unit.
+func length(name string, field func(*Config) *int) Setting {
+	return Setting{Name: name, value: func(c *Config) value { return lengthValue{countValue{field(c), 0, math.MaxInt32}} }}
+}
+
 func yesNo(name string, field func(*Config) *bool) Setting {
 	return Setting{Name: name, value: func(c *Config) value { return yesNoValue{field(c)} }}
 }
@@ -42,14 +47,14 @@ var Settings = []Setting{
 	count("active-expire-effort", 1, 10, func(c *Config) *int { return &c.Effort }).
 		onlyOn(func(p *profile.Profile) bool { return p.Cycle.Effort }),
 	yesNo("activerehashing", func(c *Config) *bool { return &c.ActiveRehashing }),
-	count("databases", 1, 4096, func(c *Config) *int { return &c.Databases }).startOnly(),
+	count("databases", 1, 1<<16, func(c *Config) *int { return &c.Databases }).startOnly(),
 	yesNo("cluster-enabled", func(c *Config) *bool { return &c.ClusterEnabled }).startOnly(),
 
 	{Name: "repl-backlog-size", StartOnly: true, value: func(c *Config) value { return bytesValue{&c.BacklogBytes} }},
 
 	{Name: "maxmemory", value: func(c *Config) value { return bytesValue{&c.MaxMemoryBytes} }},
 	{Name: "maxmemory-policy", value: func(c *Config) value { return policyValue{&c.Policy} }},
-	count("maxmemory-samples", 1, 64, func(c *Config) *int { return &c.Samples }),
+	count("maxmemory-samples", 1, 10_000, func(c *Config) *int { return &c.Samples }),
 	count("maxmemory-eviction-tenacity", 0, 100, func(c *Config) *int { return &c.EvictionTenacity }).
 		onlyOn(func(p *profile.Profile) bool { return p.TimedEviction }),
 	count("lfu-log-factor", 0, math.MaxInt32, func(c *Config) *int { return &c.LFULogFactor }),
@@ -66,9 +71,9 @@ var Settings = []Setting{
 	count("set-max-listpack-value", 0, math.MaxInt32, func(c *Config) *int { return &c.SetListpack.ValueBytes }).
 		onlyOn(func(p *profile.Profile) bool { return p.Collections.SetListpack }),
 	count("hash-max-listpack-entries", 0, math.MaxInt32, func(c *Config) *int { return &c.HashListpack.Entries }),
-	count("hash-max-listpack-value", 0, math.MaxInt32, func(c *Config) *int { return &c.HashListpack.ValueBytes }),
+	length("hash-max-listpack-value", func(c *Config) *int { return &c.HashListpack.ValueBytes }),
 	count("zset-max-listpack-entries", 0, math.MaxInt32, func(c *Config) *int { return &c.ZSetListpack.Entries }),
-	count("zset-max-listpack-value", 0, math.MaxInt32, func(c *Config) *int { return &c.ZSetListpack.ValueBytes }),
+	length("zset-max-listpack-value", func(c *Config) *int { return &c.ZSetListpack.ValueBytes }),
 	count("list-max-listpack-size", -5, math.MaxInt16, func(c *Config) *int { return &c.ListNode }),
 	{Name: "stream-node-max-bytes", value: func(c *Config) value { return bytesValue{&c.StreamNodeBytes} }},
 	count("stream-node-max-entries", 0, math.MaxInt32, func(c *Config) *int { return &c.StreamNodeEntries }),
@@ -117,6 +122,16 @@ func (v countValue) Set(text string) error {
 	}
 	*v.n = n
 	return nil
+}
+
+type lengthValue struct{ countValue }
+
+func (v lengthValue) Set(text string) error {
+	bytes, err := ParseBytes(text)
+	if err == nil {
+		*v.n = int(min(bytes, int64(v.most))) // no value is longer
+	}
+	return err
 }
 
 type yesNoValue struct{ on *bool }

@@ -50,7 +50,7 @@ var (
 	added74 = []string{
 		"hexpire", "hpexpire", "hexpireat", "hpexpireat", "httl", "hpttl", "hexpiretime", "hpexpiretime", "hpersist", "hscan novalues",
 	}
-	added88  = []string{"hsetex", "hgetex", "hgetdel"}
+	added80  = []string{"hsetex", "hgetex", "hgetdel"}
 	added812 = []string{
 		"sexpire", "spexpire", "sexpireat", "spexpireat", "sttl", "spttl", "sexpiretime", "spexpiretime", "spersist", "saddex",
 		"sunioncard", "sdiffcard",

@@ -21,10 +21,13 @@ type Profile struct {
 	Costs       Costs
 	Dialect     Dialect
 
-	StartupBytes int64 // used_memory with no keys and no client
-	ClusterBytes int64 // what cluster mode adds to that
-	ClientBytes  int64 // used_memory per busy client
-	CommandBytes int64 // used_memory per command that has been used, for its latency histogram
+	StartupBytes    int64 // used_memory with no keys and no client
+	ClusterBytes    int64 // what cluster mode adds to that
+	ClientBytes     int64 // used_memory per busy client
+	IdleClientBytes int64 // and for one whose buffers have shrunk
+	MostSamples     int   // the highest maxmemory-samples; 0 if there is no limit
+	DatabaseBytes   int64 // for each beyond the usual 16
+	CommandBytes    int64 // used_memory per command that has been used, for its latency histogram
 
 	BacklogBytes int64 // the default repl-backlog-size
 
@@ -108,3 +111,8 @@ type Members struct {
 
 // Expire reports whether members of that kind of collection can have a TTL.
 func (m Members) Expire(kind Kind) bool { return kind == Hash && m.HashTTL || kind == Set && m.SetTTL }
+
+// ClientsBytes returns the memory of some clients, of which one is busy.
+func (p *Profile) ClientsBytes(n int) int64 {
+	return int64(min(n, 1))*p.ClientBytes + int64(max(n-1, 0))*p.IdleClientBytes
+}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -54,5 +55,17 @@ func TestCostsAreInterpolatedOnALogScale(t *testing.T) {
 	s := Scaling{100, 300, 400}
 	if got := [...]time.Duration{s.At(10), s.At(316_228), s.At(1e6), s.At(1e9)}; got != [...]time.Duration{100, 200, 300, 400} {
 		t.Error(got)
+	}
+}
+
+func TestEveryReleaseHasItsProfile(t *testing.T) {
+	for asked, want := range map[string]string{
+		"4.0.14": "redis-5.0 nearest", "6.0.20": "redis-6.0", "8.0.3": "redis-8.0", "8.2.2": "redis-8.2", "8.4": "redis-8.2", "8.6.2": "redis-8.8", "8.10.1": "redis-8.10",
+		"9.0": "redis-8.12 nearest", "valkey-7.2.9": "redis-7.2", "valkey-8.0": "valkey-8.0", "valkey-9.0.3": "valkey-9.0", "valkey-9.2": "valkey-9.2", "valkey": "valkey-9.1",
+	} {
+		p, note, err := Find(asked)
+		if name, nearest := strings.CutSuffix(want, " nearest"); err != nil || p.Name != name || (note != "") != nearest {
+			t.Errorf("%s gets %s: %s %v", asked, p.Name, note, err)
+		}
 	}
 }

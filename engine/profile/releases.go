@@ -1,12 +1,8 @@
 package profile
 
 import (
-	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
@@ -29,15 +25,19 @@ var (
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
 		},
 		Dialect: Dialect{
-			Lacks:          slices.Concat(added62, added70, added74, added88, added812),
+			Lacks:          slices.Concat(added62, added70, added74, added80, added812),
 			BacktickErrors: true, PeekingKeepsDead: true, ExistsIsUse: true,
 		},
-		StartupBytes: 796_000, ClusterBytes: 658_000, ClientBytes: 57_800, BacklogBytes: 1 << 20,
+		StartupBytes: 796_000, ClusterBytes: 658_000, ClientBytes: 57_800, IdleClientBytes: 20_950, DatabaseBytes: 607, BacklogBytes: 1 << 20,
 		DynamicHz: true,
 	}
-	redis62 = redis50.next("redis-6.2", "6.2.6", func(p *Profile) {
+	redis60 = redis50.next("redis-6.0", "6.0.20", func(p *Profile) {
 		p.Cycle.Choice, p.Cycle.StepsPerKey = IndexOrder, 20
 		p.Cycle.RepeatAtKeys, p.Cycle.TolerancePercent, p.Cycle.Effort = 0, 10, true
+		p.Dialect.gain([]string{"hello", "set keepttl", "scan type"})
+		p.StartupBytes = 803_000
+	})
+	redis62 = redis60.next("redis-6.2", "6.2.6", func(p *Profile) {
 		p.Tables.ForcedFill, p.TimedEviction = 1.618, true
 		p.Streams.Preallocates = true
 		p.Dialect.gain(added62)
@@ -52,6 +52,7 @@ var (
 		p.Dialect.gain(added70)
 		p.Dialect.BacktickErrors = false
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.CommandBytes = 862_456, 724_000, 22_800, 24_688
+		p.IdleClientBytes, p.DatabaseBytes = 2_260, 460
 	})
 	redis72 = redis70.next("redis-7.2", "7.2.11", func(p *Profile) {
 		p.Cycle.Choice, p.Cycle.RehashesTTLTable = ScanOrder, false
@@ -59,6 +60,7 @@ var (
 		p.Lists.Unchained, p.Jemalloc = true, "5.3.0"
 		p.Costs.Examine = Scaling{210, 260, 260}
 		p.StartupBytes, p.ClusterBytes = 866_368, 717_000
+		p.IdleClientBytes, p.DatabaseBytes = 2_360, 476
 	})
 	redis74 = redis72.next("redis-7.4", "7.4.7", func(p *Profile) {
 		p.Cycle.StopsAtTableEnd, p.Cycle.SkipsIdleDBs, p.Cycle.PooledAvgTTL = true, true, true
@@ -75,12 +77,20 @@ var (
 		p.Costs.RehashKey, p.Costs.FreeMember = Scaling{210, 290, 425}, 130
 		p.Dialect.gain(added74)
 		p.StartupBytes, p.ClusterBytes = 948_608, 1_333_000
+		p.DatabaseBytes, p.MostSamples = 924, 64
 	})
-	redis88 = redis74.next("redis-8.8", "8.8.0", func(p *Profile) {
-		p.Cycle.DeletesAtEqual = true
+	redis80 = redis74.next("redis-8.0", "8.0.0", func(p *Profile) {
+		p.Members.OneCommand = true
+		p.Dialect.gain(added80)
+		p.Caveat = unchecked(p)
+	})
+	redis82 = redis80.next("redis-8.2", "8.2.0", func(p *Profile) {
 		p.Tables.Bucket, p.Tables.ReadsRehashTTL = ChainedInline, false
 		p.Strings.Layout, p.Tables.SlotBytes = EmbeddedKey, [2]int64{32, 0}
-		p.Members.IndexPerSlot, p.Members.OneCommand = true, true
+		p.Caveat = unchecked(p)
+	})
+	redis88 = redis82.next("redis-8.8", "8.8.0", func(p *Profile) {
+		p.Cycle.DeletesAtEqual, p.Members.IndexPerSlot = true, true
 		p.Collections = Collections{
 			SetListpack: true, RawCompactUsage: true, ListpackExBytes: 24, TTLHeader: 32, TTLBytes: 16,
 			Hashtables: [...]Hashtables{
@@ -92,19 +102,28 @@ var (
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
 		p.Costs.RehashKey = Scaling{210, 260, 295}
 		p.Lists.HeaderBytes, p.Streams = 56, Streams{HeaderBytes: 192, GroupBytes: 208, PendingOrderBytes: 163, Preallocates: true}
-		p.Dialect.gain(added88)
 		p.Dialect.FreeKeywordOrder, p.Dialect.PastSetDeletes, p.Dialect.CountsActive = true, true, true
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes = 710_488, 1_552_000, 2_800
+		p.IdleClientBytes, p.DatabaseBytes = 2_750, 5_985
 	})
-	redis812 = redis88.next("redis-8.12", "8.12.0", func(p *Profile) {
-		p.Caveat = "redis-8.12 follows the source and published figures; it is not checked against a running server"
-		p.Cycle.FastOnEstimate = true
-		p.Members.SetTTL = true
+	redis810 = redis88.next("redis-8.10", "8.10.0", func(p *Profile) {
+		p.Cycle.FastOnEstimate, p.Caveat = true, unchecked(p)
+		p.Dialect.gain([]string{"sunioncard", "sdiffcard"})
+	})
+	redis812 = redis810.next("redis-8.12", "8.12.0", func(p *Profile) {
+		p.Members.SetTTL, p.Caveat = true, unchecked(p)
 		p.Dialect.gain(added812)
 		p.Strings.RawObjectUsage, p.Collections.Hashtables[Set].EntryUsage = true, 16
 	})
+	valkey80 = redis74.next("valkey-8.0", "8.0.1", func(p *Profile) {
+		p.Product, p.ForkedFrom, p.LazyFreeDefault, p.Strings.KeyInEntry = "valkey", "7.2.4", true, true
+		p.Members, p.Dialect, p.BacklogBytes = redis72.Members, redis72.Dialect, 10<<20
+		p.Dialect.gain([]string{"hscan novalues"})
+		p.ClientBytes, p.IdleClientBytes = 1_900, 1_830
+	})
 	valkey91 = redis74.next("valkey-9.1", "9.1.0", func(p *Profile) {
 		p.Product, p.ForkedFrom = "valkey", "7.2.4"
+		p.IdleClientBytes, p.DatabaseBytes = 1_830, 8
 		p.Cycle.StepsPerKey, p.EvictsByBucket = 10, true
 		p.Tables = Tables{
 			Bucket: SevenSlots, ShrinkFill: 0.13, ShrinkOnDelete: true, ForcedFill: 5,
@@ -128,13 +147,31 @@ var (
 		p.Costs.Expire, p.Costs.Examine = Scaling{350, 510, 420}, Scaling{95, 180, 180}
 		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = Scaling{75, 75, 75}, 40, 10
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_838_000, 1_900, 10<<20
-		p.Dialect.gain(added88)
+		p.Dialect.gain(added80)
 		p.Dialect.PastSetDeletes, p.Dialect.CountsPastExpire, p.Dialect.ChecksTimeFirst = true, true, true
 		p.DynamicHz, p.LazyFreeDefault = false, true
 	})
+	// These two are known by how they differ from 9.1.
+	valkey90 = valkey91.next("valkey-9.0", "9.0.3", func(p *Profile) {
+		p.Strings.Layout, p.StartupBytes = EmbeddedKeyInALine, 903_232
+		p.Collections.Hashtables[SortedSet].Packed, p.Collections.Hashtables[SortedSet].NodeBytes = false, 24
+	})
+	valkey81 = valkey90.next("valkey-8.1", "8.1.0", func(p *Profile) {
+		p.Members, p.Dialect, p.Caveat = valkey80.Members, valkey80.Dialect, unchecked(p)
+	})
+	valkey92 = valkey91.next("valkey-9.2", "9.2.0", func(p *Profile) {
+		p.Caveat = "valkey-9.2 is taken to be 9.1, though its small hashes with field TTLs take less memory; it is not checked against a running server"
+	})
 
 	releases = []Profile{redis50, redis62, redis70, redis72, redis74, redis88, redis812, valkey91}
+	between  = []Profile{redis60, redis80, redis82, redis810, valkey80, valkey81, valkey90, valkey92}
+	// alike lists the releases that do not differ from a profile in anything that is modelled.
+	alike = map[string]Profile{"redis-8.4": redis82, "redis-8.6": redis88, "valkey-7.2": redis72}
 )
+
+func unchecked(p *Profile) string {
+	return p.Name + " follows the source and published figures; it is not checked against a running server"
+}
 
 // chainedTables is the layout up to Redis 7, given the size of a table's header.
 func chainedTables(header int64) [SortedSet + 1]Hashtables {
@@ -150,70 +187,14 @@ func (p Profile) next(name, version string, change func(*Profile)) Profile {
 	return p
 }
 
-// All returns every profile, each product's oldest first.
+// All returns the main profiles, each product's oldest first. Find also knows the releases between them.
 func All() []Profile { return slices.Clone(releases) }
 
-// Names returns the name of every profile.
+// Names returns the names of the main profiles.
 func Names() []string {
 	var names []string
 	for _, p := range releases {
 		names = append(names, p.Name)
 	}
 	return names
-}
-
-var serverName = regexp.MustCompile(`^(redis|valkey)?[-_ :]*v?(?:(\d{1,2})(?:\.(\d{1,2}))?(?:\.(?:\d+|x))?(?:-?rc\d+)?)?$`)
-
-// Find returns the profile for a name such as "redis-7.4", "7.2.11" or "Valkey 9". A release that
-// has no profile of its own gets the nearest, and a note that says so.
-func Find(name string) (p Profile, note string, err error) {
-	clean := strings.ToLower(strings.TrimSpace(name))
-	m := serverName.FindStringSubmatch(clean)
-	if m == nil || m[1]+m[2] == "" {
-		return p, "", fmt.Errorf("unknown server %q; use one of %s", name, strings.Join(Names(), ", "))
-	}
-	product, want := m[1], ordinal(m[2]+"."+m[3])
-	switch {
-	case product == "":
-		product = "redis"
-	case m[2] == "" && product == "redis":
-		return Find(Default)
-	case m[2] == "":
-		want = ordinal("99.0")
-	}
-	// Valkey forked from Redis 7.2, and kept its table and memory layout through 8.0.
-	if product == "valkey" && want <= ordinal("8.0") {
-		p = redis72
-		if want == ordinal("8.0") {
-			p = redis74
-		}
-		return p, nearestNote(name, p), nil
-	}
-	distance := func(p Profile) int { return max(ordinal(p.Version)-want, want-ordinal(p.Version)) }
-	for _, candidate := range releases {
-		// On a tie the later one wins: 8.10 already has the fast cycle of 8.12.
-		if candidate.Product == product && (p.Name == "" || distance(candidate) <= distance(p)) {
-			p = candidate
-		}
-	}
-	if distance(p) > 0 && m[2] != "" {
-		note = nearestNote(name, p)
-	}
-	return p, note, nil
-}
-
-func nearestNote(asked string, p Profile) string {
-	return fmt.Sprintf("there is no profile for %s; using the nearest, %s", strings.TrimSpace(asked), p.Name)
-}
-
-// ordinal spaces releases by how far apart they are: Redis had about six minor numbers to a major.
-func ordinal(version string) int {
-	major, rest, _ := strings.Cut(version, ".")
-	minor, _, _ := strings.Cut(rest, ".")
-	a, _ := strconv.Atoi(major)
-	b, _ := strconv.Atoi(minor)
-	if a > 8 {
-		return 14*a + b - 64
-	}
-	return 6*a + b
 }

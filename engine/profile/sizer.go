@@ -28,9 +28,10 @@ var DefaultLimits = Limits{
 
 // Setup is what else about a server changes the size of its data.
 type Setup struct {
-	Cluster bool
-	Shards  int
-	Stamped bool // eviction needs a stamp on each key, so small integers are not shared
+	Cluster   bool
+	Shards    int
+	Databases int
+	Stamped   bool // eviction needs a stamp on each key, so small integers are not shared
 }
 
 // A Sizer is the memory model: it says what data takes on one server. The engine keeps its books
@@ -77,7 +78,7 @@ func (s *Sizer) EmptyBytes() int64 {
 	if s.Cluster {
 		return s.StartupBytes + s.ClusterBytes
 	}
-	return s.StartupBytes
+	return s.StartupBytes + int64(max(s.Databases-16, 0))*s.DatabaseBytes
 }
 
 // StringKey returns the size of a string key with its value.

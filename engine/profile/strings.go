@@ -28,6 +28,7 @@ type Layout uint8
 const (
 	SeparateKey         Layout = iota // a table entry points at the name and at a value object
 	EmbeddedKey                       // name and deadline are inside the value object
+	EmbeddedKeyInALine                // likewise, and the value too if all of that fits in 64 bytes
 	EmbeddedKeyAndValue               // likewise, and a value of up to 128 bytes in all replaces the object's pointer
 )
 
@@ -35,6 +36,7 @@ const (
 type Strings struct {
 	Allocator
 	Layout           Layout
+	KeyInEntry       bool // a separate name is inside its table entry, in place of a pointer to it
 	RawEmbeddedUsage bool // MEMORY USAGE does not round short text up to its size class
 	RawObjectUsage   bool // MEMORY USAGE does not round the object that holds the name
 }
@@ -75,6 +77,9 @@ func (s Strings) object(request int64) Size {
 
 func (s Strings) separateKey(nameLen int64, ttl bool, valueUsed, valueUsage int64) Size {
 	key := s.Alloc(entryBytes) + s.stringAlloc(nameLen)
+	if s.KeyInEntry {
+		key = s.Alloc(entryBytes - 8 + 1 + stringRequest(nameLen))
+	}
 	size := Size{key + valueUsed, key + valueUsage}
 	if ttl {
 		size.Used += s.Alloc(entryBytes)
@@ -89,6 +94,8 @@ func (s Strings) Embeds(nameLen, valueLen int64, ttl bool) bool {
 		return valueLen <= 44
 	case EmbeddedKey:
 		return nameLen+valueLen <= 41
+	case EmbeddedKeyInALine:
+		return objectRequest(nameLen, ttl)+valueLen+4 <= 64
 	}
 	return objectRequest(nameLen, ttl)+valueLen-4 <= 128
 }
@@ -110,7 +117,7 @@ func (s Strings) String(nameLen int64, value Text, ttl, stamped bool) Size {
 	}
 	text := value.Len + 4
 	switch {
-	case s.Layout == EmbeddedKey:
+	case s.Layout == EmbeddedKey || s.Layout == EmbeddedKeyInALine:
 		return s.object(objectRequest(nameLen, ttl) + text)
 	case s.Layout == EmbeddedKeyAndValue:
 		return s.object(objectRequest(nameLen, ttl) - 8 + max(8, text))

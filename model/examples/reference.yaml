@@ -10,6 +10,7 @@ sample: 2s                        # between output rows
 time-of-day: "00:00"              # at time 0, for align and daily
 steady-start: false               # start as if the traffic had always been running
 clients: 1                        # they take memory, and above 2,009 they raise hz
+busy-clients: 1                   # those that keep large buffers
 event-loop: 1000                  # turns a second; one for each request if left out
 replica: {delay: 100ms}
 allocator: bundled                # or system, for Debian's and Ubuntu's packages

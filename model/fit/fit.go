@@ -61,6 +61,9 @@ func Scenario(s *survey.Survey, simulator Simulator) (*Fit, error) {
 		f.fitGrowth()
 		f.fitReads()
 		f.explainMemory()
+		if s.DeadUnknown && s.KeysWithTTL > 0 {
+			f.claim(model.Claim{Of: "dead", Basis: model.Unknown, Affects: ofDead, Capture: "A dump of Redis 4.0.10 or later shows them."}, "The dump cannot show its dead keys, so the scenario starts with none.")
+		}
 	} else {
 		f.fitInfo()
 	}

@@ -27,7 +27,7 @@ func isOf(kind profile.Kind) func(*cohort) bool {
 // explainMemory finds the memory that is not keys, and says why the keys take more or less than they should.
 func (f *fitter) explainMemory() {
 	in := f.Info.Numbers
-	buffers := in["mem_clients_normal"] - float64(int64(f.Source.Clients)*f.Source.Profile.ClientBytes)
+	buffers := in["mem_clients_normal"] - float64(f.Source.Profile.ClientsBytes(f.Source.Clients))
 	if other := max(buffers, 0) + in["mem_clients_slaves"] + in["mem_aof_buffer"] + in["used_memory_scripts"]; other > 0.005*float64(f.UsedMemory) {
 		f.other = int64(min(other, 1<<50))
 		f.claim(model.Claim{Of: "other-memory", Basis: model.Measured}, "INFO shows %s in buffers and scripts, which the scenario keeps as they are.", bytesText(other))
@@ -93,7 +93,7 @@ func (f *fitter) fitSlack(draft *model.Scenario) {
 	if f.SavedMemory == 0 || f.passing || f.Source != f.Server || len(f.cohorts) == 0 {
 		return
 	}
-	base := f.sizer.EmptyBytes() + int64(draft.Clients)*draft.Profile.ClientBytes + draft.BaseBytes()
+	base := f.sizer.EmptyBytes() + draft.Profile.ClientsBytes(draft.Clients) + draft.BaseBytes()
 	start := float64(base)
 	for _, db := range f.Databases {
 		start += float64(f.sizer.TableBytes(db.Keys, db.KeysWithTTL))

@@ -1,6 +1,36 @@
 package rdb
 
-// Arrays and modules' values are types that the engine does not have. They are stepped over.
+import "strings"
+
+// skipForeign steps over a value, if it is of a type that the engine does not have.
+func (r *reader) skipForeign(code byte) (_ Type, foreign bool) {
+	switch {
+	case code == 7:
+		r.length()
+		r.skipModuleData()
+		return Module, true
+	case code == 23 && r.valkey:
+		for range r.counted {
+			r.text() // a path, and then its fields
+			for range r.counted {
+				r.text()
+				r.text()
+			}
+		}
+		return PathHash, true
+	case code == 28:
+		r.skipArray()
+		return Array, true
+	case code == 36, code == 33 && strings.HasPrefix(r.Server+".", "redis-8.10."): // it moved when bitmaps came
+		r.length()
+		return Limiter, true
+	case code == 33:
+		r.length()
+		r.text()
+		return Bitmap, true
+	}
+	return 0, false
+}
 
 func (r *reader) skipArray() {
 	elements := r.length()

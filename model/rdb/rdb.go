@@ -23,11 +23,18 @@ type Header struct {
 	UsedMemory int64 // of the server as it saved; 0 if the dump does not say
 
 	// These are known only at the end.
+	Templated bool // some hashes share their field names
 	Slots     int  // in use, in a cluster
 	Unchecked bool // it has no checksum
 	Trailing  bool // something follows it, as in an append-only file
 
 	valkey bool
+}
+
+// OmitsDead reports whether the server left dead keys out of its dumps, as Redis did up to 4.0.9.
+func (h Header) OmitsDead() bool {
+	patch, isFour := strings.CutPrefix(h.Server, "redis-4.0.")
+	return h.Version <= 8 && !(isFour && len(patch) > 1)
 }
 
 // Type is a key's type. The first six are profile's kinds.
@@ -37,6 +44,9 @@ type Type uint8
 const (
 	Array = Type(profile.Stream) + 1 + iota
 	Module
+	Bitmap
+	Limiter
+	PathHash
 )
 
 // Kind returns the engine's type for it. One that the engine does not have stands as a string.
@@ -49,7 +59,7 @@ func (t Type) Kind() profile.Kind {
 
 func (t Type) String() string {
 	if t >= Array {
-		return [...]string{"array", "module"}[t-Array]
+		return [...]string{"array", "module", "bitmap", "gcra", "pathhash"}[t-Array]
 	}
 	return t.Kind().String()
 }
@@ -97,20 +107,22 @@ func Signed(start []byte) bool { return signature.Match(start) }
 var signature = regexp.MustCompile(`^(?:REDIS(\d{4})|VALKEY(\d{3}))`)
 
 // MaxDB is the highest database number that a dump may use.
-const MaxDB = 4095
+const MaxDB = 1<<16 - 1
 
 type reader struct {
 	source
 	Header
-	visitor Visitor
-	key     Key
-	member  Member
-	blob    []byte
+	visitor       Visitor
+	key           Key
+	member        Member
+	blob          []byte
+	templates     map[uint64][]string
+	templateBytes int
 }
 
 // Read reads a whole dump, and verifies its checksum. Errors call it name.
 func Read(name string, from io.Reader, v Visitor) (Header, error) {
-	r := &reader{name: name, from: from, buf: make([]byte, 0, bufferBytes), visitor: v}
+	r := &reader{name: name, from: from, buf: make([]byte, 0, bufferBytes), visitor: v, templates: map[uint64][]string{}}
 	r.readSignature()
 	r.nextKey()
 	for begun := false; r.err == nil; {
@@ -130,7 +142,7 @@ func Read(name string, from io.Reader, v Visitor) (Header, error) {
 }
 
 // The release that brought in each version of the format. Those before 9 have no profile.
-var releases = map[int]string{10: "redis-7.0", 11: "redis-7.2", 12: "redis-7.4", 13: "redis-8.6", 14: "redis-8.8", 80: "valkey-9.1"}
+var releases = map[int]string{10: "redis-7.0", 11: "redis-7.2", 12: "redis-7.4", 13: "redis-8.6", 14: "redis-8.8", 15: "redis-8.10", 16: "redis-8.12", 80: "valkey-9.1", 81: "valkey-9.2"}
 
 func (r *reader) readSignature() {
 	m := signature.FindSubmatch(r.take(len("REDIS0000")))
@@ -141,13 +153,14 @@ func (r *reader) readSignature() {
 	}
 	r.Version, _ = strconv.Atoi(string(m[1]) + string(m[2]))
 	r.valkey, r.Server = m[2] != nil, cmp.Or(releases[r.Version], "redis-5.0")
-	if r.valkey && r.Version != 80 || !r.valkey && (r.Version < 1 || r.Version > 14) {
-		r.fail("this is RDB version %d; ttlsim reads Redis's up to 14, and Valkey's 80", r.Version)
+	if r.valkey && r.Version != 80 && r.Version != 81 || !r.valkey && (r.Version < 1 || r.Version > 16) {
+		r.fail("this is RDB version %d; ttlsim reads Redis's up to 16, and Valkey's 80 and 81", r.Version)
 	}
 }
 
 const (
-	codeKeyMetadata = 243 + iota // in Valkey, a slot being imported
+	codeTemplate    = 242 + iota
+	codeKeyMetadata // in Valkey, a slot being imported
 	codeSlotInfo
 	codeFunction
 	codeDraftFunction
@@ -191,6 +204,8 @@ func (r *reader) readRecord(code byte) {
 	case codeSlotInfo:
 		r.Slots++
 		r.skipLengths(3)
+	case codeTemplate:
+		r.readTemplate()
 	case codeKeyMetadata:
 		r.skipKeyMetadata()
 	default:

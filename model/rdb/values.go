@@ -12,6 +12,10 @@ import (
 func (r *reader) readValue(code byte) {
 	k, start := &r.key, r.offset()
 	is := func(kind profile.Kind, encoding profile.Encoding) { k.Type, k.Encoding = Type(kind), encoding }
+	if foreign, ok := r.skipForeign(code); ok {
+		k.Type, k.Value.Len = foreign, r.offset()-start
+		return
+	}
 	switch code {
 	case 0:
 		k.Value = r.text()
@@ -54,13 +58,15 @@ func (r *reader) readValue(code byte) {
 		r.readCompact(listpack, 3)
 	case 15, 19, 21, 26, 27:
 		r.readStream(code)
-	case 28:
-		r.skipArray()
-		k.Type, k.Value.Len = Array, r.offset()-start
-	case 7:
-		r.length()
-		r.skipModuleData()
-		k.Type, k.Value.Len = Module, r.offset()-start
+	case 29, 30, 31, 32:
+		r.readTemplated(code)
+	case 34:
+		is(profile.Set, profile.ListpackEx)
+		r.int64() // the earliest deadline
+		r.readCompact(listpack, 2)
+	case 35:
+		is(profile.Set, profile.Hashtable)
+		r.readTimedFields(code)
 	default:
 		r.corrupt("there is no value type %d", code)
 	}
@@ -109,7 +115,7 @@ func (r *reader) readTimedFields(code byte) {
 		return
 	}
 	origin := int64(0)
-	if code == 24 {
+	if code != 22 {
 		origin = r.int64() - 1
 	}
 	for range r.counted {
@@ -118,7 +124,9 @@ func (r *reader) readTimedFields(code byte) {
 			deadline = deadlineAt(origin + millis)
 		}
 		r.member = Member{Name: r.bytes(r.member.Name), Deadline: deadline}
-		r.member.Value = r.text()
+		if r.key.Type == Type(profile.Hash) {
+			r.member.Value = r.text()
+		}
 		r.emit()
 	}
 }
@@ -134,6 +142,10 @@ func (r *reader) readCompact(items layout, itemsEach int) {
 			*m = Member{Name: strconv.AppendInt(m.Name[:0], number, 10), Deadline: engine.Never}
 		case part == 0:
 			*m = Member{Name: append(m.Name[:0], text...), Deadline: engine.Never}
+		case part == 1 && r.key.Type == Type(profile.Set):
+			if number != 0 {
+				m.Deadline = deadlineAt(number)
+			}
 		case part == 1 && text == nil:
 			m.Value, m.Score = integerText(number), float64(number)
 		case part == 1:

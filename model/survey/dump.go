@@ -19,6 +19,9 @@ import (
 
 const maxFamilies = 20
 
+// Where a release comes with this version too, INFO cannot tell the two builds apart.
+const debianJemalloc = "5.3.0"
+
 type dump struct {
 	name    string
 	content io.Reader
@@ -53,6 +56,9 @@ func (s *Survey) readDumps(dumps []dump, o Options) (err error) {
 	}
 	header := dumps[latest].Header
 	s.Counted, s.SavedAt, s.SavedMemory = true, cmp.Or(o.At, header.SavedAt), header.UsedMemory
+	if s.DeadUnknown = header.OmitsDead() || s.SavedAt == 0; header.Templated {
+		s.assume("Hashes that share a template of field names are counted as plain hashes, which take more memory.")
+	}
 	if s.SavedAt > 0 {
 		s.Upcoming = c.Dumps[latest].Upcoming[:]
 	}
@@ -139,12 +145,12 @@ func (s *Survey) noteLimits() {
 		s.assume("The dump does not say when it was saved, so no key is judged dead and each TTL is taken as %s. --at gives the time.", model.FormatDuration(census.AssumedTTL))
 	}
 	if slices.ContainsFunc(s.Parts, func(p census.Part) bool { return p.Type >= rdb.Array }) {
-		s.assume("Arrays and module values are counted at their size in the dump, which is less than they take in memory.")
+		s.assume("Values of the types that ttlsim does not model, such as arrays and those of modules, are counted at their size in the dump, which is less than they take in memory.")
 	}
 	if slices.ContainsFunc(s.Families, func(f Family) bool { return strings.Contains(f.Name, "#") }) {
 		s.assume("In a family's name, #1 stands for a word that might be private.")
 	}
-	if s.Server.Source.Get("allocator") == "" && s.Info.Texts["mem_allocator"] == "" {
+	if running := s.Info.Texts["mem_allocator"]; s.Server.Source.Get("allocator") == "" && (running == "" || strings.HasPrefix(running, "jemalloc") && s.Source.Profile.Jemalloc == debianJemalloc) {
 		s.assume("Sizes are those of the bundled jemalloc. For Debian's and Ubuntu's packages, add --set allocator=system.")
 	}
 }

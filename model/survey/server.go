@@ -135,7 +135,7 @@ func (s *Survey) writeSettings(p *profile.Profile) string {
 func (s *Survey) Overhead(server *model.Scenario) int64 {
 	const usualCommands = 6
 	p, sizer := &server.Profile, server.Sizer()
-	bytes := sizer.EmptyBytes() + int64(server.Clients)*p.ClientBytes + int64(cmp.Or(len(s.Info.Calls), usualCommands))*p.CommandBytes
+	bytes := sizer.EmptyBytes() + p.ClientsBytes(server.Clients) + int64(cmp.Or(len(s.Info.Calls), usualCommands))*p.CommandBytes
 	if server.Replica != nil {
 		bytes += server.Config.BacklogBytes
 	}

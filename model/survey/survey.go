@@ -2,11 +2,14 @@
 package survey
 
 import (
+	"bytes"
 	"context"
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +42,9 @@ type Survey struct {
 
 	// Counted says that there was a dump. Without one, sizes come from INFO and the dead are unknown.
 	Counted bool
-	SavedAt engine.Millis // 0 if it is not known
+	// DeadUnknown says that the dump cannot show the dead: it has no time, or its release left them out.
+	DeadUnknown bool
+	SavedAt     engine.Millis // 0 if it is not known
 	// DeadRange is the fewest and the most keys that may be dead, as the dump's time is in whole seconds.
 	DeadRange [2]int64
 
@@ -134,6 +139,7 @@ func (s *Survey) assume(format string, args ...any) {
 func (s *Survey) readText(ctx context.Context, path string, from io.Reader) error {
 	name := files.Label(path)
 	lines, err := files.Lines(name, from)
+	lines = spreadJSON(lines)
 	lower := make([]string, len(lines))
 	for i, line := range lines {
 		lower[i] = strings.ToLower(line)
@@ -155,6 +161,21 @@ func (s *Survey) readText(ctx context.Context, path string, from io.Reader) erro
 		return model.Errorf(name+":1", files.Unrecognised)
 	}
 	return s.conf.Read(ctx, path, lines)
+}
+
+var innerObject = regexp.MustCompile(`"(?:db\d+|cmdstat_[^"]*)": \{[^{}]*\}`)
+
+// spreadJSON lays JSON out as INFO and configuration are: a field to a line. So it does with a map as
+// Python prints it. Anything else is returned as it is.
+func spreadJSON(lines []string) []string {
+	text := jsontext.Value(strings.Join(lines, "\n"))
+	if !text.IsValid() {
+		text = bytes.ReplaceAll(text, []byte("'"), []byte(`"`))
+	}
+	if text.Kind() != '{' && text.Kind() != '[' || text.Indent() != nil {
+		return lines
+	}
+	return strings.Split(innerObject.ReplaceAllStringFunc(string(text), func(object string) string { return strings.Join(strings.Fields(object), " ") }), "\n")
 }
 
 // takeInfos keeps the primary's INFOs in order of time, and lets the last override the files'

@@ -91,3 +91,18 @@ func TestTheSecondThatADumpLeavesOutIsAllowedFor(t *testing.T) {
 		t.Errorf("%d keys are dead", s.DeadKeys)
 	}
 }
+
+func TestINFOAndSettingsMayBeJSON(t *testing.T) {
+	for _, text := range []string{
+		`{"redis_version": "7.4.7", "maxmemory": 1073741824, "maxmemory_policy": "allkeys-lru", "db0": {"keys": 2000000, "expires": 15, "avg_ttl": 6}}`,
+		`{'redis_version': '7.4.7', 'maxmemory': 1073741824, 'maxmemory_policy': 'allkeys-lru', 'db0': {'keys': 2000000, 'expires': 15}}`,
+		"{\"maxmemory\": 1073741824,\n\"maxmemory_policy\": \"allkeys-lru\", \"keyspace\": {\"db0\": {\n\"keys\": 2000000,\n\"expires\": 15\n}}}",
+	} {
+		if s := simtest.Must(read(t, []byte(text))); s.Keys != 2e6 || s.Settings["maxmemory"] != "1gb" || s.Settings["maxmemory-policy"] != "allkeys-lru" {
+			t.Errorf("%s gives %d keys and %v", text, s.Keys, s.Settings)
+		}
+	}
+	if s := simtest.Must(read(t, []byte(`{"maxmemory": "2gb", "hz": "50"}`))); s.Settings["maxmemory"] != "2gb" || s.Settings["hz"] != "50" {
+		t.Error(s.Settings)
+	}
+}

@@ -54,9 +54,15 @@ func scaleNote(r *sim.Result) string {
 	if whole != nil {
 		note += ", and all of " + human.List(whole)
 	}
-	onAverage, atAMoment := r.ScaleError()
-	return note + fmt.Sprintf(". Dead counts may be off by %s on average and by %s at any one moment, and timing by %s. --scale 1 simulates every key.",
-		human.Percent(onAverage), human.Percent(atAMoment), human.Seconds(float64(r.Plan.Scale)/float64(r.Scenario.Config.Hz)))
+	e := r.ScaleError()
+	note += ". Memory may be off by " + human.Percent(max(e.Memory, 0.001))
+	if e.Dead > 0 {
+		note += fmt.Sprintf(", and dead counts by %s on average and by %s at any one moment", human.Percent(e.Dead), human.Percent(e.DeadAtAMoment))
+	}
+	if e.Seconds > 0 {
+		note += fmt.Sprintf(". Waits may be off by %s, and the longest expiry cycle by a factor of %d", human.Seconds(e.Seconds), sim.CycleStallFactor)
+	}
+	return note + ". --scale 1 simulates every key."
 }
 
 // noteAbout adds each caveat of some results, and the coarsest scale among them.

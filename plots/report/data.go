@@ -98,12 +98,13 @@ func SamplesCSV(r *sim.Result) func(io.Writer) error {
 // RunJSON is the summary of a simulation.
 type RunJSON struct {
 	Stamp
-	Server     string   `json:"server"`
-	Runs       int      `json:"runs"`
-	Scale      int64    `json:"scale"`
-	ScaleError float64  `json:"scale_error"`
-	ScaleNoise float64  `json:"scale_error_at_a_moment"`
-	Notes      []string `json:"notes,omitempty"`
+	Server      string   `json:"server"`
+	Runs        int      `json:"runs"`
+	Scale       int64    `json:"scale"`
+	ScaleError  float64  `json:"scale_error"`
+	ScaleNoise  float64  `json:"scale_error_at_a_moment"`
+	ScaleMemory float64  `json:"scale_error_of_memory"`
+	Notes       []string `json:"notes,omitempty"`
 
 	sim.Summary
 	Settles         sim.Outcome             `json:"settles"`
@@ -111,6 +112,7 @@ type RunJSON struct {
 	Provenance      []model.Claim           `json:"provenance,omitempty"`
 	Assumptions     []string                `json:"assumptions,omitempty"`
 	MaxMemory       *limitJSON              `json:"maxmemory_reached"`
+	Cause           *sim.Cause              `json:"cause,omitempty"`
 	Latency         sim.Latency             `json:"reclaim_latency_s"`
 	KeyLatency      *sim.Latency            `json:"key_reclaim_latency_s,omitempty"`
 	MemberLatency   *sim.Latency            `json:"member_reclaim_latency_s,omitempty"`
@@ -137,7 +139,8 @@ func NewRunJSON(r *sim.Result, version string) RunJSON {
 	}
 	out.Settles, out.Measures, out.Provenance = r.Settling.Outcome, measuresJSON(r), r.Scenario.Origin.Claims
 	out.Assumptions, _ = provenance(r)
-	out.ScaleError, out.ScaleNoise = r.ScaleError()
+	e := r.ScaleError()
+	out.ScaleError, out.ScaleNoise, out.ScaleMemory, out.Cause = e.Dead, e.DeadAtAMoment, e.Memory, r.Cause
 	if l := r.Limit; l != nil {
 		out.MaxMemory = &limitJSON{l.Runs, l.State.Mean, l.State.P05.TimeS, l.State.P95.TimeS}
 	}

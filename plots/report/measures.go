@@ -27,6 +27,8 @@ func Measured(m sim.Measure, r *sim.Result) string {
 		return settleTime(r)
 	case e.Unknown != "":
 		return "unknown"
+	case !m.Applies(r):
+		return "-"
 	case e.Open:
 		return "more than " + text
 	case e.High-e.Low > 0.02*e.Value:
@@ -63,6 +65,8 @@ func measuresJSON(r *sim.Result) map[string]estimateJSON {
 		switch e := m.Estimate(r); {
 		case e.Unknown != "":
 			all[m.Name] = estimateJSON{UnknownWhy: e.Unknown}
+		case !m.Applies(r):
+			all[m.Name] = estimateJSON{}
 		case e.Open:
 			all[m.Name] = estimateJSON{Low: &e.Low}
 		default:
@@ -87,7 +91,7 @@ func measureColumns() []string {
 func measureCells(r *sim.Result) []string {
 	var cells []string
 	for _, m := range sim.Measures {
-		if e := m.Estimate(r); e.Open || e.Unknown != "" {
+		if e := m.Estimate(r); e.Open || e.Unknown != "" || !m.Applies(r) {
 			cells = append(cells, "")
 		} else {
 			cells = append(cells, NumberCell(e.Value))

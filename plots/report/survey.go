@@ -23,6 +23,9 @@ func Survey(s *survey.Survey, f *fit.Fit) *Report {
 	count := func(n int64) string { return human.Count(float64(n)) }
 	bytes := func(n int64) string { return human.Bytes(float64(n)) }
 	switch {
+	case s.SavedAt > 0 && s.DeadUnknown:
+		r.say("The dump has %s, %s with a TTL, in %s. Redis up to 4.0.9 leaves dead keys out of its dumps, so how many there were is unknown.",
+			human.Plural(float64(s.Keys), "key"), count(s.KeysWithTTL), bytes(s.UsedMemory))
 	case s.SavedAt > 0:
 		r.sayDead(s)
 	case s.Counted:
@@ -52,6 +55,9 @@ func Survey(s *survey.Survey, f *fit.Fit) *Report {
 	}
 	if !s.Counted {
 		dbs = dbs.without("dead keys", "0").without("memory", "0 B").without("dead", "0 B")
+	}
+	if s.DeadUnknown {
+		families, dbs = families.without("dead keys", "0").without("dead", "0 B"), dbs.without("dead keys", "0").without("dead", "0 B")
 	}
 	upcoming := Table{Title: "When the rest lapses", Header: []string{"deadline", "keys", "members", "memory"}}
 	for _, h := range s.Upcoming {
@@ -148,7 +154,10 @@ func SurveyJSON(s *survey.Survey, f *fit.Fit, stamp Stamp) func(io.Writer) error
 		}
 	}
 	if s.Counted {
-		out.DeadRange, out.DeadKeys, out.DeadBytes, out.UsedMemory = &s.DeadRange, &s.DeadKeys, &s.DeadBytes, &s.UsedMemory
+		out.UsedMemory = &s.UsedMemory
+	}
+	if s.Counted && (!s.DeadUnknown || s.KeysWithTTL == 0 && s.SavedAt == 0) {
+		out.DeadRange, out.DeadKeys, out.DeadBytes = &s.DeadRange, &s.DeadKeys, &s.DeadBytes
 	}
 	if s.SavedAt > 0 {
 		out.SavedAt = new(savedAt(s))

@@ -63,45 +63,63 @@ func (r runReport) sayLimit() {
 // Below this share of memory, dead data is not worth acting on.
 const minorShare = 0.05
 
-// decisive returns the moment by which the cause is judged.
-func (r runReport) decisive() (state sim.State, when string) {
-	mean := &r.Summary.Mean
-	state, when = mean.Peak, "at the peak"
-	if r.Limit != nil {
-		state, when = r.Limit.State.Mean, "when the limit is reached"
-		if state.DeadBytes < minorShare*state.UsedMemory && mean.End.DeadBytes > state.DeadBytes {
-			state, when = mean.End.State, "at the end"
-		}
-	}
-	return state, when
-}
-
 func (r runReport) blamesTheDead() bool {
-	state, _ := r.decisive()
-	return state.DeadBytes >= minorShare*state.UsedMemory && r.Settling.Outcome != sim.NeverSettles
+	if r.Cause != nil {
+		return r.Cause.Kind == sim.DeadData
+	}
+	peak := &r.Summary.Mean.Peak
+	return peak.DeadBytes >= minorShare*peak.UsedMemory && r.Settling.Outcome != sim.NeverSettles
 }
 
 func (r runReport) sayCause() {
-	state, when := r.decisive()
+	if r.Cause == nil {
+		r.sayWhatPeaks()
+		return
+	}
+	c, bytes, without := r.Cause, human.Bytes(r.Cause.Bytes), "it would fit"
+	if c.Relief < 0.995 {
+		without = human.Percent(c.Relief) + " of the excess would go"
+	}
+	switch {
+	case c.Kind == sim.DeadData && c.Workload == "":
+		r.say("Dead data of several workloads is the cause. It would take up to %s, and without it %s.", bytes, without)
+	case c.Kind == sim.DeadData:
+		r.say("Workload %q is the cause. Its dead data would take up to %s, and without that %s.", c.Workload, bytes, without)
+	case c.Kind == sim.Clients:
+		r.say("Clients are the cause, not data. Their buffers take %s, and without those %s.", bytes, without)
+	case c.Kind == sim.Tables:
+		r.say("A table that doubles is the cause. That takes %s more, and without it %s.", bytes, without)
+	case c.Kind == sim.Overhead:
+		r.say("The limit is too low for the server itself, which takes up to %s beside its keys.", bytes)
+	case c.Kind == sim.Leak:
+		r.say("Live data is the problem, not expiry: %q is a leak that nothing removes, and would take %s.", c.Workload, bytes)
+	default:
+		r.say("Live data is the problem, not expiry: %q would take up to %s.", c.Workload, bytes)
+	}
+	if c.Kind != sim.DeadData && c.DeadRelief >= 2*minorShare {
+		r.say("With nothing dead, %s of the excess would go.", human.Percent(c.DeadRelief))
+	}
+}
+
+// sayWhatPeaks is for a server that came to no harm.
+func (r runReport) sayWhatPeaks() {
+	peak := &r.Summary.Mean.Peak
 	largest := func(size func(sim.Holding) float64) sim.Holding {
-		return slices.MaxFunc(state.Workloads, func(a, b sim.Holding) int { return cmp.Compare(size(a), size(b)) })
+		return slices.MaxFunc(peak.Workloads, func(a, b sim.Holding) int { return cmp.Compare(size(a), size(b)) })
 	}
 	dead := largest(func(h sim.Holding) float64 { return h.DeadBytes })
 	live := largest(func(h sim.Holding) float64 { return h.Bytes - h.DeadBytes })
-	share, little := state.DeadBytes/state.UsedMemory, "no"
+	share, little := peak.DeadBytes/peak.UsedMemory, "no"
 	if share > 0 {
 		little = "only " + human.Percent(share) + " of"
 	}
 	switch {
+	case r.Summary.Mean.LiveKeysEvicted+r.Summary.Mean.End.RejectedWrites > 0: // one moment cannot tell the cause of that
 	case r.Settling.Outcome == sim.NeverSettles && share < 0.25:
 	case share >= minorShare:
-		r.say("Dead data is %s of memory %s. Workload %q is the cause, with %s dead.", human.Percent(share), when, dead.Name, human.Bytes(dead.DeadBytes))
-	case r.Limit != nil:
-		r.say("Live data is the problem, not expiry: %s, %q holds %s live and %s memory is dead.",
-			when, live.Name, human.Bytes(live.Bytes-live.DeadBytes), little)
-	case state.LiveBytes > 0:
-		r.say("Expiry does not drive the peak: %q holds %s live and %s memory is dead.",
-			live.Name, human.Bytes(live.Bytes-live.DeadBytes), little)
+		r.say("Dead data is %s of memory at the peak. Workload %q is the cause, with %s dead.", human.Percent(share), dead.Name, human.Bytes(dead.DeadBytes))
+	case peak.LiveBytes > 0:
+		r.say("Expiry does not drive the peak: %q holds %s live and %s memory is dead.", live.Name, human.Bytes(live.Bytes-live.DeadBytes), little)
 	}
 }
 

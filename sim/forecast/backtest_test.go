@@ -19,6 +19,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the table of backtests in docs/accuracy.md")
 
 func TestEveryBacktestComesTrue(t *testing.T) {
+	simtest.Long(t)
 	table := "| Backtest | Change | Memory | Keys | Hit ratio | Line: memory | Line: keys |\n|---|---|--:|--:|--:|--:|--:|\n"
 	for _, name := range []string{"codes", "leak", "sessions", "cache"} {
 		dir := simtest.Shared(t, "backtests/"+name)

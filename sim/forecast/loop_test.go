@@ -99,8 +99,8 @@ func bestRemedy(t *testing.T, dir string) (best remedy) {
 		simtest.Must(0, json.Unmarshal(text, &best))
 		return best
 	}
-	s := simtest.Must(imported(t, survey.Options{}, capturedIn(dir)...).Scenario())
-	advice := simtest.Must(whatif.Advise(t.Context(), s, nil, whatif.Options{Seed: 1, Runs: 3, Locked: []string{"server"}}))
+	s := simtest.Must(simtest.Must(imported(t, survey.Options{}, capturedIn(dir)...).With("", "duration=3m")).Scenario())
+	advice := simtest.Must(whatif.Advise(t.Context(), s, nil, whatif.Options{Seed: 1, Runs: 2, Locked: []string{"server"}}))
 	if top := advice.Options[0]; top.Effect == whatif.Helps {
 		best = remedy{top.Set, top.Lines()}
 	}

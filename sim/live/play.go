@@ -261,7 +261,7 @@ func (p *player) run(from time.Duration) (*recording.Recording, error) {
 		}
 		p.flush()
 		if t >= nextStir {
-			p.err, nextStir = errors.Join(p.err, p.stir()), t+time.Second
+			p.err, nextStir = errors.Join(p.err, p.stir(p.scenario.BusyClients)), t+time.Second
 		}
 		if t == time.Duration(len(r.Rows))*s.Sample && p.err == nil {
 			var row []float64

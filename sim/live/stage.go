@@ -123,9 +123,9 @@ func (st *stage) setClients(n int) error {
 	return nil
 }
 
-// stir keeps the bystanders' buffers those of busy clients.
-func (st *stage) stir() error {
-	for _, conn := range st.bystanders {
+// stir keeps the buffers of that many clients, with the player's own, from shrinking.
+func (st *stage) stir(busy int) error {
+	for _, conn := range st.bystanders[:min(max(busy-1, 0), len(st.bystanders))] {
 		if _, err := io.WriteString(conn, "PING\r\n"); err != nil {
 			return err
 		}

@@ -17,11 +17,14 @@ type population struct {
 	stride     int64
 	popularity *dist.Popularity // nil if every write makes a new key
 	made       uint64           // the highest key number so far
-	added      []uint32         // by key: members added beyond the first ones
+	added      map[uint64]*addedPage
 }
 
+// An addedPage counts, for some consecutive keys, the members added beyond the first ones.
+type addedPage [16]uint32
+
 func (p *population) init(w *model.Workload, index int, stride int64) {
-	*p = population{workload: w, members: MembersOf(w), index: uint16(index), stride: stride}
+	*p = population{workload: w, members: MembersOf(w), index: uint16(index), stride: stride, added: map[uint64]*addedPage{}}
 	p.made = p.scaled(w.Preload) + p.scaled(w.AtStart.Dead)
 	if w.Keys > 0 {
 		keys := max(1, p.scaled(w.Keys))
@@ -77,12 +80,18 @@ func (p *population) member(op *Op, rng *rand.Rand) int64 {
 	if pool := p.workload.MemberPool; pool > 0 {
 		return 1 + rng.Int64N(pool)
 	}
-	if missing := int(op.Key) + 1 - len(p.added); missing > 0 {
-		p.added = append(p.added, make([]uint32, missing)...)
-	}
+	const size = uint64(len(addedPage{}))
+	page, added := p.added[op.Key/size], uint32(0)
 	if op.Kind == MemberWrite {
-		p.added[op.Key]++
-		return p.members.Written(op.Key) + int64(p.added[op.Key])
+		if page == nil {
+			page = new(addedPage)
+			p.added[op.Key/size] = page
+		}
+		page[op.Key%size]++
+		return p.members.Written(op.Key) + int64(page[op.Key%size])
 	}
-	return 1 + rng.Int64N(max(1, p.members.Written(op.Key)+int64(p.added[op.Key])))
+	if page != nil {
+		added = page[op.Key%size]
+	}
+	return 1 + rng.Int64N(max(1, p.members.Written(op.Key)+int64(added)))
 }

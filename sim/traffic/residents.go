@@ -2,108 +2,216 @@ package traffic
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/ttlsim/ttlsim/engine"
-	"github.com/ttlsim/ttlsim/engine/profile"
-	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
 )
 
-// residents makes the live string keys that a workload would have left had it always been
-// running. The warm-up that follows supplies dead keys, collections and eviction's effects.
-func (g *Generator) residents(p *population) batch {
-	w := p.workload
-	if w.Type != profile.String || w.Pace.Start > 0 {
-		return func(*Op) bool { return false }
+// residents makes the live keys that the workloads would have left had they always been running. They
+// come mixed, so that a full server favours none. The warm-up that follows supplies the dead.
+func (g *Generator) residents() batch {
+	var all []*history
+	total, rng := 0.0, g.options.Seed.Rand("residents", 0)
+	for i := range g.populations {
+		if p := &g.populations[i]; p.workload.HasPlainPast() && p.workload.Pace.Start == 0 {
+			all = append(all, g.historyOf(p))
+			total += all[len(all)-1].left
+		}
 	}
-	h := &history{
-		population: p, Drawer: NewDrawer(g.scenario, w, g.options.Seed.Rand("residents:"+w.Name, 0)),
-		at: -g.options.Warmup, now: engine.MillisAt(Zero(g.scenario) - g.options.Warmup),
-	}
-	next := h.writtenOnce()
-	if p.popularity != nil {
-		next = h.rewritten()
-	}
+	const keysPerPick = 16
+	var h *history
+	picked := 0
 	return func(op *Op) bool {
-		for {
-			key, deadline := next()
-			if key == 0 || deadline >= h.now {
-				*op = Op{At: h.at, Key: key, Arg: int64(deadline), Index: p.index, Kind: Resident}
-				return key != 0
+		for ; total > 0; picked-- {
+			if picked <= 0 || h.left == 0 {
+				u := math.Floor(total * rng.Float64())
+				h, picked = all[slices.IndexFunc(all, func(h *history) bool { u -= h.left; return u < 0 })], keysPerPick
+			}
+			h.left, total = h.left-1, total-1
+			if r := h.next(); r.deadline >= h.now && r.key > h.scaled(h.workload.Preload) {
+				*op, picked = Op{At: h.at, Key: r.key, Arg: int64(r.deadline), Use: float32(min(r.idle, float64(h.now)) / 1000), Index: h.index, Kind: Resident}, picked-1
+				return true
 			}
 		}
+		return false
 	}
 }
 
-// history looks back from the start of the warm-up. Its methods return a function that yields
-// keys and their deadlines, then key 0.
+// A resident is a key that may be alive when the warm-up starts.
+type resident struct {
+	key      uint64
+	deadline engine.Millis
+	idle     float64 // milliseconds
+}
+
+// history looks back from the start of the warm-up.
 type history struct {
 	*population
 	Drawer
-	at  time.Duration
-	now engine.Millis
+	past
+	g     *Generator
+	at    time.Duration
+	now   engine.Millis
+	delay float64 // the most that align and jitter add to a TTL
+
+	left float64 // calls of next
+	next func() resident
+}
+
+func (g *Generator) historyOf(p *population) *history {
+	w := p.workload
+	h := &history{
+		population: p, Drawer: NewDrawer(g.scenario, w, g.options.Seed.Rand("residents:"+w.Name, 0)), g: g,
+		at: -g.options.Warmup, now: engine.MillisAt(Zero(g.scenario) - g.options.Warmup), delay: millis(w.Jitter + w.Align),
+	}
+	switch {
+	case p.popularity == nil && w.Writes > 0:
+		h.writtenOnce()
+	case p.popularity != nil && (w.Writes > 0 || w.Fill && w.Reads > 0):
+		h.rewritten()
+	}
+	return h
 }
 
 func (h *history) writtenAgo(age, ttl float64) engine.Millis {
 	return h.After(h.now-engine.Millis(min(age, float64(h.now))), ttl)
 }
 
-// writtenOnce replays, for each TTL, the writes recent enough to be alive.
-func (h *history) writtenOnce() func() (uint64, engine.Millis) {
-	atoms, steady := h.TTL.Atoms(), h.Pace.DailySwing == 0 && h.Pace.Growth == 0
-	var ttl, window, ceiling, left float64
-	return func() (uint64, engine.Millis) {
-		for ; left < 1; atoms = atoms[1:] {
-			if len(atoms) == 0 || h.Writes == 0 {
-				return 0, 0
-			}
-			ttl = atoms[0].Value
-			window = ttl + float64((h.Jitter + h.Align).Milliseconds())
-			days := func(ago float64) float64 { return (float64(h.at) - ago*1e6) / float64(model.Day) }
-			ceiling = (1 + h.Pace.DailySwing) * math.Exp(max(h.Pace.Growth*days(0), h.Pace.Growth*days(window)))
-			left += h.Writes / float64(h.stride) * atoms[0].Weight * window / 1000 * ceiling
-		}
-		left--
-		age := window * h.Rand.Float64()
-		if !steady {
-			if factor, _ := h.Pace.At(h.at - time.Duration(age*1e6)); factor < ceiling*h.Rand.Float64() {
-				return 1, 0
-			}
-		}
+func longest(d dist.Dist) float64 {
+	if share, _, largest := dist.Finite(d); share > 1-1e-9 {
+		return largest
+	}
+	return math.Inf(1)
+}
+
+// writtenOnce goes over the writes that are recent enough to be alive. The longer a TTL, the more of them.
+func (h *history) writtenOnce() {
+	const longVisit = 8 // times the mean; one in 3,000 is longer
+	reach, most := h.delay, longest(h.MemberTTL)
+	if h.Visits.Reads > 0 {
+		reach += longVisit * (1 + h.Visits.Reads) * dist.Mean(h.Visits.Gap)
+	}
+	if h.Deleted.Share == 1 {
+		most = min(most, longest(h.Deleted.After))
+	}
+	h.past = lookBack(&h.Pace, h.at, min(longest(h.TTL), most)+reach)
+	atoms := h.TTL.Atoms()
+	windows, upTo, total := make([]float64, len(atoms)), make([]float64, len(atoms)), 0.0
+	for i, a := range atoms {
+		windows[i] = h.within(min(a.Value, most, float64(h.now)) + reach)
+		total += a.Weight * windows[i]
+		upTo[i] = total
+	}
+	h.left = math.Round(total * h.Writes / float64(h.stride) / 1000)
+	h.next = func() resident {
+		i, _ := slices.BinarySearch(upTo, total*h.Rand.Float64())
+		age := h.ageOf(windows[i] * h.Rand.Float64())
 		h.made++
-		return h.made, h.writtenAgo(age, ttl)
+		r := resident{h.made, h.writtenAgo(age, atoms[i].Value), age}
+		if h.FollowUps() > 0 {
+			h.followUp(&r)
+		}
+		return r
 	}
 }
 
-// rewritten works out, for each key, what last happened to it.
-func (h *history) rewritten() func() (uint64, engine.Millis) {
-	groups, key := h.popularity.Groups, uint64(0)
-	return func() (uint64, engine.Millis) {
+// followUp plays a new key's visits and deletion as far as now, and schedules the next.
+func (h *history) followUp(r *resident) {
+	for {
+		f := h.drawFate()
+		if millis(f.after) >= r.idle {
+			h.g.follow(h.population, r.key, h.at-time.Duration(r.idle*1e6), f)
+			return
+		}
+		if r.idle -= millis(f.after); f.kind == Delete {
+			r.deadline = 0
+			return
+		}
+		if alive := r.deadline >= h.now-engine.Millis(r.idle); alive && h.Sliding || !alive && h.Fill {
+			r.deadline = h.writtenAgo(r.idle, h.TTL.Draw(h.Rand))
+		}
+	}
+}
+
+// rewritten works out, for each key of a pool, what last happened to it.
+func (h *history) rewritten() {
+	h.past = lookBack(&h.Pace, h.at, 2*(longest(h.TTL)+h.delay))
+	groups, key, atoms := h.popularity.Groups, uint64(0), h.TTL.Atoms()
+	h.left = float64(groups[len(groups)-1].First + groups[len(groups)-1].Count - 1)
+	fills, perMilli, renewals := h.fills(), 0.0, 0.0
+	h.next = func() resident {
 		if key++; key == groups[0].First+groups[0].Count {
 			groups = groups[1:]
 		}
-		if len(groups) == 0 || h.Writes == 0 && !h.Fill {
-			return 0, 0
+		if key == groups[0].First {
+			perMilli = groups[0].Weight / float64(groups[0].Count) / float64(h.stride) / 1000
+			renewals = h.renewals(perMilli, atoms)
 		}
-		perMilli := groups[0].Weight / float64(groups[0].Count) / float64(h.stride) / 1000
-		ttl, renewals := h.TTL.Draw(h.Rand), 0.0
+		r, all := resident{key: key}, h.Writes+h.Deletes
 		if h.Sliding {
-			renewals = h.Reads
+			all += h.Reads
 		}
-		all := h.Writes + h.Deletes + renewals
-		if !h.Fill {
-			// A read renews only a key that is there: one whose last event was recent and left it there.
-			recent := -math.Expm1(-perMilli * all * ttl)
-			renewals *= recent * h.Writes / (all - recent*renewals)
+		r.idle = h.ageOf(h.Rand.ExpFloat64() / (perMilli * all))
+		if h.Rand.Float64()*all < h.Writes+renewals {
+			r.deadline = h.writtenAgo(r.idle, h.TTL.Draw(h.Rand))
 		}
-		if age := h.Rand.ExpFloat64() / (perMilli * all); age < ttl && h.Rand.Float64()*all < h.Writes+renewals {
-			return key, h.writtenAgo(age, ttl)
+		if h.Fill && !h.Sliding && h.Reads > 0 {
+			fills(&r, perMilli*h.Reads)
 		}
-		// Filled on a miss, a key alternates between a life and a wait for the next read.
-		life := 1 / (1/ttl + perMilli*h.Deletes)
-		if h.Fill && !h.Sliding && h.Rand.Float64() < 1/(1+1/(life*perMilli*h.Reads)) {
-			return key, h.writtenAgo(ttl*h.Rand.Float64(), ttl)
+		if h.Reads > 0 && !h.Sliding && !h.HasMemberTTL() && r.deadline >= h.now {
+			r.idle = min(r.idle, h.Rand.ExpFloat64()/(perMilli*h.Reads))
 		}
-		return key, 0
+		return r
+	}
+}
+
+// renewals returns the reads a second that give a key a new TTL.
+func (h *history) renewals(perMilli float64, ttls []dist.Atom) float64 {
+	switch {
+	case !h.Sliding:
+		return 0
+	case h.Fill:
+		return h.Reads
+	}
+	// A read renews only a key that is there: one whose last event was recent and left it there.
+	all, recent := h.Writes+h.Deletes+h.Reads, 0.0
+	for _, a := range ttls {
+		recent -= a.Weight * math.Expm1(-perMilli*all*(a.Value+h.delay/2))
+	}
+	return h.Reads * recent * h.Writes / (all - recent*h.Reads)
+}
+
+// fills returns a function that takes a key from its last write or deletion up to now. Filled on a miss,
+// it alternates between a life and a wait for the next read.
+func (h *history) fills() func(r *resident, readsPerMilli float64) {
+	const livesToForget = 20
+	life, left, span := dist.Mean(h.TTL)+h.delay/2, dist.Residual(h.TTL), 2*(longest(h.TTL)+h.delay)
+	if h.delay+h.Writes+h.Deletes == 0 && h.Pace.Constant(0) {
+		span = 0 // every moment is like any other
+	}
+	return func(r *resident, readsPerMilli float64) {
+		if math.IsInf(life, 1) && math.IsInf(r.idle, 1) {
+			r.deadline = engine.Never // sooner or later it was filled without a TTL
+			return
+		}
+		if from := min(span, livesToForget*(life+1/readsPerMilli)); r.idle > from {
+			if r.idle, r.deadline = from, 0; h.Rand.Float64()*(life+1/readsPerMilli) < life {
+				r.deadline = h.writtenAgo(from, left.Draw(h.Rand))
+			}
+			if from == 0 && r.deadline > 0 {
+				r.idle = life
+				return
+			}
+		}
+		for r.deadline < h.now {
+			traffic := h.within(min(r.idle, float64(h.now-r.deadline))) - h.Rand.ExpFloat64()/readsPerMilli
+			if !(traffic > 0) {
+				return
+			}
+			r.idle = h.ageOf(traffic)
+			r.deadline = h.writtenAgo(r.idle, h.TTL.Draw(h.Rand))
+		}
 	}
 }

@@ -34,7 +34,7 @@ type Op struct {
 	At    time.Duration // since time 0
 	Key   uint64
 	Arg   int64
-	Use   float32 // of a key that is Stored: the seconds since it was last used or, under LFU, its counter
+	Use   float32 // of a key from before the run: the seconds since it was last used or, if it is Stored under LFU, its counter
 	Index uint16  // of the workload
 	Kind  Kind
 }
@@ -101,15 +101,15 @@ func New(s *model.Scenario, o Options) *Generator {
 		p := &g.populations[i]
 		p.init(&s.Workloads[i], i, stride)
 		p.fates = o.Seed.Rand("fates:"+p.workload.Name, 0)
-		if s.SteadyStart {
-			g.batches = append(g.batches, g.residents(p))
-		}
 		if p.workload.AtStart.Given {
 			g.batches = append(g.batches, g.stored(p))
 		} else {
 			g.batches = append(g.batches, p.firstKeys(Preload, -o.Warmup, p.workload.Preload))
 		}
 		g.addWorkloadStreams(p)
+	}
+	if s.SteadyStart {
+		g.batches = append(g.batches, g.residents())
 	}
 	g.batches = append(g.batches, once(Op{At: -o.Warmup, Kind: Loaded}))
 	for i := range s.Scans {

@@ -70,7 +70,7 @@ func Advise(ctx context.Context, s *model.Scenario, targets []sim.Bound, o Optio
 		}
 	}
 	first := o.share(0.1)
-	first.Ranges = true
+	first.Ranges, first.Cause = true, true
 	baseline, err := first.settle(ctx, []*model.Scenario{s})
 	if err != nil {
 		return nil, err

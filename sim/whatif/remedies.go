@@ -216,8 +216,7 @@ func (s situation) isWritten(w *model.Workload) bool {
 
 // upgrades returns the newest releases that have been checked on a running server, where they are newer.
 func (s situation) upgrades() (remedies []Remedy) {
-	all := profile.All()
-	later := all[slices.Index(profile.Names(), s.Scenario.Profile.Name)+1:]
+	later := slices.DeleteFunc(profile.All(), func(p profile.Profile) bool { return !p.Follows(&s.Scenario.Profile) })
 	for i, p := range later {
 		superseded := slices.ContainsFunc(later[i+1:], func(next profile.Profile) bool { return next.Product == p.Product && next.Caveat == "" })
 		if p.Caveat == "" && !superseded && !slices.Contains(s.locked, "server") {

@@ -18,6 +18,9 @@ type Books struct {
 	OnPeak   func()         // likewise
 
 	memory  Memory
+	checked Memory // at the last check against maxmemory
+	// Weight is how many real writes the latest growth in data stands for.
+	Weight  int64
 	peak    int64
 	version uint64
 	removal Removal
@@ -87,7 +90,9 @@ func (b *Books) AddTables(bytes int64) {
 // AddData accounts for a change in a class's keys and values.
 func (b *Books) AddData(c Class, bytes int64) {
 	b.charge(bytes)
-	b.Classes[c].Bytes += bytes
+	if b.Classes[c].Bytes += bytes; bytes > 0 {
+		b.Weight = b.Classes[c].Weight
+	}
 }
 
 // charge comes before any other bookkeeping for a change, so that OnPeak sees the peak whole.
@@ -124,6 +129,16 @@ func (b *Books) ForgetPeak() { b.peak = 0 }
 // HasRoomFor reports whether that many more bytes stay within maxmemory.
 func (b *Books) HasRoomFor(bytes int64) bool {
 	return b.MaxMemory == 0 || b.memory.Used+bytes <= b.MaxMemory
+}
+
+// Checked notes that memory has been held against maxmemory, as it is before each command.
+func (b *Books) Checked() { b.checked = b.memory }
+
+// SinceChecked returns how far the tables have grown, and how much of the data's growth is that of
+// other real writes, each of which would have had a check of its own.
+func (b *Books) SinceChecked() (tables, otherWrites int64) {
+	data := b.memory.Used - b.memory.Overhead() - b.checked.Used + b.checked.Overhead()
+	return b.memory.Tables - b.checked.Tables, max(data-data/max(b.Weight, 1), 0)
 }
 
 // NextVersion returns a number that it has not returned before.

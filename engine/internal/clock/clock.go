@@ -65,13 +65,14 @@ const (
 	Cycle Cause = iota
 	Free
 	Eviction
+	Doubling // eviction that a table's growth set off
 	Rehash
 	Scan
 	causes
 )
 
 func (c Cause) String() string {
-	return [...]string{"an expiry cycle", "freeing a collection", "eviction", "resizing a table", "a SCAN call"}[c]
+	return [...]string{"an expiry cycle", "freeing a collection", "eviction", "eviction after a table doubled", "resizing a table", "a SCAN call"}[c]
 }
 
 // Busy charges for work of that length. It stands for count such pieces of work, between which a

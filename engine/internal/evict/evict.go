@@ -19,6 +19,8 @@ type Evictor struct {
 	pool   pool
 	riders riders
 	nextDB int
+	cause  clock.Cause // of the pass in hand
+	resume bool        // it ran out of time
 }
 
 // New returns the eviction of a keyspace.
@@ -38,17 +40,38 @@ const (
 
 // Pass evicts down to maxmemory.
 func (v *Evictor) Pass() Outcome {
-	c, costs := &v.keys.Clock, v.keys.CostsNow()
+	c, accounts, costs := &v.keys.Clock, &v.keys.Books, v.keys.CostsNow()
+	excess := accounts.Memory().Used - accounts.MaxMemory
+	tables, otherWrites := accounts.SinceChecked()
+	if 2*tables > excess && tables > otherWrites {
+		v.cause = clock.Doubling
+	} else if !v.resume {
+		v.cause = clock.Eviction
+	}
 	c.Hold()
 	defer c.Release()
 	start, limit := c.Reached(), v.budget()
 	each := costs.Expire + time.Duration(v.keys.Config.Samples)*costs.Examine
-	for n := 1; !v.keys.Books.HasRoomFor(0); n++ {
+	outcome := v.evictFor(each, limit)
+	if v.resume = outcome == OutOfTime; v.keys.Scale > 1 && excess > 0 {
+		// The writes that one stands for would each have made their own room, and a real pass looks at the time sooner.
+		ours := time.Duration(float64(c.Reached()-start) * float64(max(excess-otherWrites, 0)) / float64(excess))
+		if batch := keysPerTimeCheck * each; ours > limit {
+			ours = min(ours, (limit/batch+1)*batch)
+		}
+		c.Split(v.cause, max(ours, each))
+	}
+	return outcome
+}
+
+func (v *Evictor) evictFor(each, limit time.Duration) Outcome {
+	c := &v.keys.Clock
+	for n, start := 1, c.Reached(); !v.keys.Books.HasRoomFor(0); n++ {
 		evicted := v.evictOne()
 		if evicted == 0 {
 			return Nothing
 		}
-		if c.Busy(clock.Eviction, each, evicted); n%keysPerTimeCheck == 0 && c.Reached()-start > limit {
+		if c.Busy(v.cause, each*time.Duration(evicted), 1); n%keysPerTimeCheck == 0 && c.Reached()-start > limit {
 			return OutOfTime
 		}
 	}

@@ -3,7 +3,6 @@ package expire
 import (
 	"time"
 
-	"github.com/ttlsim/ttlsim/engine/internal/books"
 	"github.com/ttlsim/ttlsim/engine/internal/keyspace"
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 )
@@ -91,10 +90,8 @@ func (c *Cycle) visitSampledBucket(t table, w *keyspace.Walk, seen *tally) (atEn
 			continue
 		}
 		due := keyspace.CollectionAt(t.db, s)
-		cutoff := due.DueBefore()
-		visit, each := due.WindowCost()
-		if n := due.RemoveDead(cutoff, quota, books.ByCycle); n > 0 && !w.Rides(s) {
-			seen.add(tally{expired: 1, cost: visit + time.Duration(n)*each})
+		if n, cost := due.RemoveDueWindows(quota); n > 0 && !w.Rides(s) {
+			seen.add(tally{expired: 1, cost: cost})
 			more = n == quota
 		}
 		due.Done()

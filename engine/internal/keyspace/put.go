@@ -42,7 +42,9 @@ func (db *DB) put(k Key, s Shape, deadline clock.Millis, o *Object) Entry {
 		*ref.Slot() = item
 	}
 
-	ks.Books.AddData(shape.class, bytes*shape.weight-old.bytes)
+	if ks.Books.AddData(shape.class, bytes*shape.weight-old.bytes); shape.lumped {
+		ks.Books.Weight = 1
+	}
 	if !old.live {
 		db.countCreated(k.pos, shape.class, shape.weight)
 	}

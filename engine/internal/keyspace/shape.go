@@ -52,6 +52,7 @@ type shape struct {
 	bytes  [2]int64 // without and with a TTL
 	weight int64
 	class  books.Class
+	lumped bool // one of the keys that it stands for is far larger than the rest
 	object bool // the size is in the key's Object instead
 }
 
@@ -61,6 +62,16 @@ func (ks *Keyspace) StringShape(c books.Class, nameLen int64, value profile.Text
 	for ttl := range s.bytes {
 		s.bytes[ttl] = ks.Sizer.StringKey(nameLen, value, ttl == 1).Used
 	}
+	return ks.intern(s)
+}
+
+// Lumped returns the shape of a sampled key that stands for one rare key among usual ones.
+func (ks *Keyspace) Lumped(usual, rare Shape) Shape {
+	s := ks.shapes[usual]
+	for ttl := range s.bytes {
+		s.bytes[ttl] += (ks.shapes[rare].bytes[ttl] - s.bytes[ttl]) / s.weight
+	}
+	s.lumped = true
 	return ks.intern(s)
 }
 

@@ -130,9 +130,24 @@ const (
 	narrowestWindow clock.Millis = 16
 )
 
-// DueBefore returns the deadline before which a cycle that samples collections will take members
+// RemoveDueWindows is one visit of a cycle that samples collections. It takes up to a quota of
+// members, from as many windows as have fallen due, and returns how many and the CPU time.
+func (c *Collection) RemoveDueWindows(quota int64) (removed int64, cost time.Duration) {
+	for removed < quota && c.contents.WithTTL > 0 {
+		cutoff := c.dueBefore()
+		visit, each := c.windowCost()
+		n := c.RemoveDead(cutoff, quota-removed, books.ByCycle)
+		if n == 0 {
+			break
+		}
+		removed, cost = removed+n, cost+visit+time.Duration(n)*each
+	}
+	return removed, cost
+}
+
+// dueBefore returns the deadline before which a cycle that samples collections will take members
 // now. One in a window waits for the window's end.
-func (c *Collection) DueBefore() clock.Millis {
+func (c *Collection) dueBefore() clock.Millis {
 	now, first := c.env.Clock.Now(), c.firstDeadline()
 	if first < c.releasedTo {
 		return c.releasedTo
@@ -157,10 +172,10 @@ func (c *Collection) DueBefore() clock.Millis {
 	return windowEnd
 }
 
-// WindowCost follows DueBefore, and returns the CPU time of a visit and of each member that it
+// windowCost follows dueBefore, and returns the CPU time of a visit and of each member that it
 // deletes. One huge hash drains in quadratic time, because each visit walks the window's table from
 // the start, over the buckets that earlier visits emptied.
-func (c *Collection) WindowCost() (visit, each time.Duration) {
+func (c *Collection) windowCost() (visit, each time.Duration) {
 	costs := &c.env.Profile.Costs
 	if c.windowPeak == 0 {
 		return 0, costs.ExpireMember

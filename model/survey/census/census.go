@@ -125,7 +125,7 @@ func (c *Census) Key(k *rdb.Key) {
 func (c *Census) Parts(families int) (parts []Part) {
 	c.tree.prune(families)
 	order := func(g Group) string {
-		return fmt.Sprintf("%04d %d %t %t %d %02d %d", g.DB, g.Type, g.TTL, g.TimedMembers, g.Form, g.SizeBand, g.Dump)
+		return fmt.Sprintf("%05d %d %t %t %d %02d %d", g.DB, g.Type, g.TTL, g.TimedMembers, g.Form, g.SizeBand, g.Dump)
 	}
 	for _, p := range c.tree.root.all() {
 		for _, g := range slices.SortedFunc(maps.Keys(p.groups), func(a, b Group) int { return cmp.Compare(order(a), order(b)) }) {

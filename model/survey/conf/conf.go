@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/files"
@@ -83,9 +85,9 @@ var confParts = regexp.MustCompile(`[\s"']--|","`)
 // Recognised reports whether a line, in lower case, has a setting.
 func Recognised(line string) bool {
 	return slices.ContainsFunc(confParts.Split(line, -1), func(part string) bool {
-		name, _ := confLine(part)
-		_, known := Name(name)
-		return known
+		word, _ := confLine(part)
+		name, known := Name(word)
+		return known || meant(name) != ""
 	})
 }
 
@@ -115,7 +117,14 @@ func (s *Settings) Read(ctx context.Context, path string, lines []string) error 
 // read takes in one file. Its lines keep their letter case, for the sake of paths.
 func (s *Settings) read(ctx context.Context, path string, lines []string) error {
 	s.files[filepath.Clean(path)] = true
-	pending := "" // a name whose value is on the next line
+	pending, pendingAt := "", "" // a name whose value is on the next line
+	lacksValue := func() {
+		if _, modelled := config.Find(pending); modelled {
+			s.faults[pending] = model.Errorf(pendingAt, "%s has no value; give it one, or remove it", pending)
+		}
+		pending = ""
+	}
+	defer lacksValue()
 	for number, line := range lines {
 		where := fmt.Sprintf("%s:%d", files.Label(path), number+1)
 		for _, part := range confParts.Split(confComment.ReplaceAllString(line, ""), -1) {
@@ -131,22 +140,39 @@ func (s *Settings) read(ctx context.Context, path string, lines []string) error 
 					return err
 				}
 			case known && value == "" && !strings.Contains(part, `""`):
-				pending = name
+				lacksValue()
+				pending, pendingAt = name, where
 			case known:
+				lacksValue()
 				s.Set(where, name, value)
-				pending = ""
+			case value != "" && meant(name) != "":
+				s.faults[meant(name)] = model.Errorf(where, "no server has a setting %s; did you mean %s?", name, meant(name))
 			}
 		}
 	}
 	return nil
 }
 
+// meant returns the modelled setting of which a name is a slip of the keys, if there is one.
+func meant(name string) string {
+	for _, setting := range config.Names() {
+		// "database" is a client's setting, and short names are too easily near by chance.
+		if len(name) > 8 && len(name) < 64 && levenshtein.ComputeDistance(name, setting) <= 2 {
+			return setting
+		}
+	}
+	return ""
+}
+
+var globMarks = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
 // include looks for the file beside the one that names it, as its path is of another machine.
 func (s *Settings) include(ctx context.Context, where, from, line string) error {
 	named := strings.Trim(strings.TrimSpace(line)[len("include"):], ` "'`+"\t")
-	found, _ := filepath.Glob(filepath.Join(filepath.Dir(from), named))
+	beside := globMarks.Replace(filepath.Dir(from))
+	found, _ := filepath.Glob(filepath.Join(beside, named))
 	if found == nil && !strings.Contains(named, "*") {
-		found, _ = filepath.Glob(filepath.Join(filepath.Dir(from), filepath.Base(named)))
+		found, _ = filepath.Glob(filepath.Join(beside, filepath.Base(named)))
 	}
 	if found = slices.DeleteFunc(found, func(path string) bool { return path == filepath.Clean(from) }); len(found) == 0 {
 		s.Unread = append(s.Unread, where)

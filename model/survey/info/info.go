@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/model"
@@ -34,15 +35,16 @@ var (
 		total_commands_processed expired_keys expired_stale_perc evicted_keys keyspace_hits keyspace_misses
 		connected_slaves repl_backlog_size cluster_enabled mem_clients_normal mem_clients_slaves mem_aof_buffer used_memory_scripts`)
 	// A field may follow a prompt or a log's prefix, and may be quoted.
-	infoField    = regexp.MustCompile(`(?:^|[^\w-])(` + strings.Join(slices.Concat(infoTexts, infoNumbers), "|") + `|db\d{1,4}|cmdstat_[\w|-]+)["']?\s*:\s*(.*)`)
+	infoField    = regexp.MustCompile(`(?:^|[^\w-])(` + strings.Join(slices.Concat(infoTexts, infoNumbers), "|") + `|db\d{1,5}|cmdstat_[\w|-]+)["']?\s*:\s*(.*)`)
 	spacedNumber = regexp.MustCompile(`^\S+\s+\d`)
+	callsField   = regexp.MustCompile(`\bcalls["']?\s*[=:]\s*(\d+)`)
 	dbField      = regexp.MustCompile(`\b(keys|expires|avg_ttl)["']?\s*[=:]\s*([^\s,}]*)(,\d)?`)
 )
 
 // infoLine returns the field on a line, if it has one. Lines are in lower case.
 func infoLine(line string) (name, value string) {
 	if m := infoField.FindStringSubmatch(line); m != nil {
-		return m[1], strings.Trim(m[2], ` "',;`+"\t`")
+		return m[1], strings.TrimFunc(m[2], func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"',;`", r) })
 	}
 	return "", ""
 }
@@ -89,8 +91,9 @@ func infoNumber(text string) (float64, bool) {
 func (in *Info) set(field, value string) (ok bool) {
 	switch number, isDB := strings.CutPrefix(field, "db"); {
 	case strings.HasPrefix(field, "cmdstat_"):
-		calls, _, _ := strings.Cut(strings.TrimPrefix(value, "calls="), ",")
-		in.Calls[strings.TrimPrefix(field, "cmdstat_")], _ = infoNumber(calls)
+		if m := callsField.FindStringSubmatch(value); m != nil {
+			in.Calls[strings.TrimPrefix(field, "cmdstat_")], _ = infoNumber(m[1])
+		}
 	case isDB:
 		var k Keyspace
 		parts := dbField.FindAllStringSubmatch(value, -1)

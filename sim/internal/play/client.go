@@ -2,6 +2,7 @@ package play
 
 import (
 	"github.com/ttlsim/ttlsim/engine"
+	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim/traffic"
@@ -18,16 +19,18 @@ type client struct {
 	counts  Counts
 	shapes  *shapeCache
 	last    shapeRange
+	lumps   lumps
 	uniform bool // its writes are strings of one size, and cannot be refused
 
-	lastIndexed uint64 // the highest key number that has had a side index
+	indexedKeys []uint64 // the numbers of the keys that may have a side index
+	isIndexed   map[uint64]bool
 }
 
 // adopt takes up a change to the workload.
 func (c *client) adopt(w *model.Workload) {
-	c.Adopt(w)
+	c.Adopt(c.lumps.takeFrom(w, c.stride, c.Rand))
 	c.db, c.shapes, c.last = c.e.DB(w.DB), new(shapeCache), shapeRange{}
-	c.uniform = c.Type == profile.String && c.FixedValue() && c.p.scenario.Config.MaxMemoryBytes == 0
+	c.uniform = c.Type == profile.String && c.FixedValue() && c.lumps.each == 0 && c.p.scenario.Config.MaxMemoryBytes == 0
 }
 
 // restore stores a key that was written before the run.
@@ -38,9 +41,13 @@ func (c *client) restore(key engine.Key, op *traffic.Op) {
 	case c.Type == profile.String:
 		c.db.Set(key, c.stringShape(op.Key), deadline)
 	default:
-		c.putMembers(write{key: key, number: op.Key, first: 1, last: c.Names.Written(op.Key), from: engine.MillisAt(c.p.zero), deadline: deadline, old: true})
+		w := write{key: key, number: op.Key, first: 1, last: c.Names.Written(op.Key), from: engine.MillisAt(c.p.zero), deadline: deadline, old: true}
+		if op.Kind == traffic.Resident {
+			w.from = c.e.Now() - engine.Millis(1000*float64(op.Use))
+		}
+		c.putMembers(w)
 	}
-	if en, ok := c.db.Peek(key); ok && op.Kind == traffic.Stored {
+	if en, ok := c.db.Peek(key); ok && (op.Kind == traffic.Stored || c.p.scenario.Config.Policy.Victim != config.LeastFrequent) {
 		en.SetUse(int64(op.Use + 0.5))
 	}
 }

@@ -109,6 +109,9 @@ func (c *client) putInCollection(w *write) {
 			c.e.Fetch()
 		}
 		deadline := c.MemberDeadline(w.from)
+		if w.old && deadline < c.e.Now() {
+			continue
+		}
 		if c.SideIndex > 0 && deadline != engine.Never {
 			if index == nil {
 				index = c.openSideIndex(*w)

@@ -73,7 +73,7 @@ func New(s *model.Scenario, plan scale.Plan, seed traffic.Seed, o engine.Options
 		w := &s.Workloads[i]
 		p.clients = append(p.clients, client{
 			Drawer: traffic.NewDrawer(s, w, seed.Rand("draws:"+w.Name, 0)),
-			p:      p, e: p.Engine, class: p.Engine.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i],
+			p:      p, e: p.Engine, class: p.Engine.AddClass(plan.Strides[i] > 1), stride: plan.Strides[i], isIndexed: map[uint64]bool{},
 		})
 	}
 	p.slack = s.Origin.SlackBytes
@@ -161,7 +161,7 @@ func (p *Player) play(op *traffic.Op, key engine.Key) {
 func (p *Player) playOther(op *traffic.Op) {
 	switch op.Kind {
 	case traffic.Cleanup:
-		p.cleanSideIndexes(&p.clients[op.Index], op.Key)
+		p.cleanSideIndexes(&p.clients[op.Index])
 	case traffic.Scan:
 		scan := p.scenario.Scans[op.Index]
 		p.Engine.MakeRoom()

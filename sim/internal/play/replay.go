@@ -89,7 +89,10 @@ func (r *replay) playBefore(t time.Duration) (int, error) {
 	for i := range n {
 		request := &r.due[i]
 		r.e.AdvanceTo(r.p.zero + request.At)
-		for range request.Count {
+		for repeat := range request.Count {
+			if repeat%4096 == 4095 && r.ctx.Err() != nil {
+				return i, r.ctx.Err()
+			}
 			r.play(request, keys[i])
 		}
 	}

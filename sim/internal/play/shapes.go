@@ -2,10 +2,12 @@ package play
 
 import (
 	"math/bits"
+	"math/rand/v2"
 
 	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
 )
 
 // A shapeCache remembers the shapes of recent writes by the lengths that decide them.
@@ -49,11 +51,39 @@ func (c *client) findStringShape(n uint64) engine.Shape {
 	shape := engine.Shape(c.shapes.get(uint64(length)<<8|uint64(digits), func() uint32 {
 		return uint32(c.e.StringShape(c.class, c.Key.Len(digits), c.valueText(length)))
 	}))
+	if c.lumps.each > 0 {
+		if c.lumps.owed += c.lumps.each; c.lumps.owed < 1 {
+			return shape
+		}
+		c.lumps.owed--
+		length = int64(min(c.lumps.sizes.Draw(c.Rand)+0.5, model.MaxValueBytes))
+		return c.e.Lumped(shape, c.e.StringShape(c.class, c.Key.Len(digits), profile.Text{Len: length}))
+	}
 	// Where numbers only rise, the next few will have as many digits.
 	if c.FixedValue() && c.Keys == 0 && c.nameDigits(n+1024) == digits {
 		c.last = shapeRange{n, 1024, shape}
 	}
 	return shape
+}
+
+// lumps is a sampled workload's rare, large values. A sample would hold too few of them, each standing
+// for too many. So every one that the real keys have is put in with the key that stands for it.
+type lumps struct {
+	sizes dist.Dist
+	each  float64 // for each sampled key; at most 1
+	owed  float64
+}
+
+// takeFrom returns the workload without them.
+func (l *lumps) takeFrom(w *model.Workload, stride int64, rng *rand.Rand) *model.Workload {
+	if l.each = 0; stride == 1 || w.Type != profile.String {
+		return w
+	}
+	rest, share := *w, 0.0
+	if rest.Value, l.sizes, share = dist.SplitRare(w.Value, stride); share > 0 {
+		l.each, l.owed = share*float64(stride), rng.Float64()
+	}
+	return &rest
 }
 
 // sizedShape returns the shape of a string key that holds text.

@@ -14,7 +14,9 @@ import (
 func (c *client) sideKey(n uint64) engine.Key { return c.e.Numbered(c.class, engine.MaxNumber-n) }
 
 func (c *client) openSideIndex(w write) *engine.SortedSet {
-	c.lastIndexed = max(c.lastIndexed, w.number)
+	if !c.isIndexed[w.number] {
+		c.isIndexed[w.number], c.indexedKeys = true, append(c.indexedKeys, w.number)
+	}
 	w.key, w.label.Len = c.sideKey(w.number), w.label.Len+int64(len(traffic.SideSuffix))
 	return open(c, &w, engine.Entry.SortedSet, c.db.NewSortedSet)
 }
@@ -48,13 +50,17 @@ func (c *client) overdue(n uint64, cause engine.Cause) iter.Seq2[engine.MemberID
 	}
 }
 
-func (p *Player) cleanSideIndexes(c *client, keys uint64) {
+func (p *Player) cleanSideIndexes(c *client) {
 	var due []engine.MemberID
-	for n := uint64(1); n <= keys; n++ {
+	numbers := c.indexedKeys
+	c.indexedKeys = numbers[:0]
+	for _, n := range numbers {
 		members, index := c.indexed(n)
 		if index == nil {
+			delete(c.isIndexed, n)
 			continue
 		}
+		c.indexedKeys = append(c.indexedKeys, n)
 		c.counts.CleanupCommands += c.stride
 		due = due[:0]
 		for id, r := range c.overdue(n, engine.ByScan) {
@@ -103,7 +109,7 @@ func (p *Player) Dead() iter.Seq[*engine.Removal] {
 		}
 		for i := range p.clients {
 			c := &p.clients[i]
-			for n := uint64(1); c.SideIndex > 0 && n <= c.lastIndexed; n++ {
+			for _, n := range c.indexedKeys {
 				for _, r := range c.overdue(n, engine.Deleted) {
 					if !yield(r) {
 						return

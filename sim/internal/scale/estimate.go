@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ttlsim/ttlsim/engine/config"
 	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/dist"
@@ -13,6 +14,7 @@ import (
 // What things cost the simulator itself, in requests and in bytes. These only steer planning.
 const (
 	workPerTick       = 0.7
+	workPerIdleDB     = 0.03
 	workPerRound      = 1.5
 	workPerCollection = 3
 	WorkPerRow        = 2
@@ -25,7 +27,8 @@ const (
 	bytesPerMember     = 80
 	bytesPerName       = 200
 
-	maxWarmup = 60 * model.Day
+	maxSettling = 60 * model.Day
+	maxHistory  = 40 * 365 * model.Day // the clock starts in 1970
 )
 
 var (
@@ -48,6 +51,7 @@ type workloadEstimate struct {
 	written     float64 // keys, over the run
 	swept       float64 // keys that the active cycle samples
 	lapsing     float64 // of those, how many reach their deadline a second, at most
+	server      float64 // bytes on the real server, at the peak
 	whole       bool    // it cannot be sampled
 }
 
@@ -167,7 +171,7 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 		horizon = float64(model.MaxTTL.Milliseconds())
 	}
 
-	var writes, alive, members, withTTL, eachWrite float64
+	var writes, memberWrites, alive, members, withTTL, eachWrite, each float64
 	for _, phase := range s.Phases() {
 		w := &phase.Workloads[i]
 		if phase.From == 0 {
@@ -186,7 +190,7 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 		if w.Sliding && w.Visits.Reads > 0 {
 			life += w.Visits.Reads * dist.Mean(w.Visits.Gap)
 		}
-		writes += rate * seconds
+		writes, memberWrites, each = writes+rate*seconds, memberWrites+w.MemberWrites*seconds, max(each, serverBytes(w))
 		alive = max(alive, rate*peak*life/1000)
 		out.work += seconds * (w.Writes*(eachWrite+workPerFollowUp*w.FollowUps()) + w.Reads + w.Deletes + 3*(w.MemberWrites+w.MemberReads))
 		if w.Fill && eachWrite > 1 {
@@ -213,7 +217,7 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 	if first.Keys > 0 {
 		out.written = min(out.written, max(loaded, float64(first.Keys)))
 		if out.keys = min(out.keys, out.written); first.MemberWrites > 0 {
-			out.keys = max(loaded, float64(first.Keys))
+			out.keys = max(loaded, min(float64(first.Keys), out.written+memberWrites))
 		}
 	}
 	if first.AtStart.TTL != nil || first.AtStart.Dead > 0 {
@@ -222,8 +226,9 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 	out.swept = out.keys * withTTL
 	out.work += loaded * eachWrite
 	if s.SteadyStart {
-		out.work += max(min(alive, out.keys), float64(first.Keys))
+		out.work += max(min(alive, out.keys)*eachWrite, float64(first.Keys))
 	}
+	out.server = out.keys*each + members*memberBytes(first)
 
 	out.bytes = out.keys * bytesPerKey
 	if s.Config.Policy.Stamped() || s.HasMembers() {
@@ -295,26 +300,29 @@ func (e *estimates) settlingTime() time.Duration {
 			seconds = max(seconds, sweeps*db.sweep)
 		}
 	}
-	history, inflow := 0.0, 0.0
+	history, inflow, held := 0.0, 0.0, 0.0
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		if w.Pace.Start > 0 {
 			continue
 		}
 		_, _, longest := dist.Finite(w.TTL)
-		if w.Type != profile.String {
+		if held += e.workloads[i].server; !w.HasPlainPast() {
 			_, _, longestMember := dist.Finite(w.MemberTTL)
-			history = max(history, max(longest, longestMember)/1000+(w.Jitter+w.Align).Seconds())
+			lives := 1.0
+			if w.Keys > 0 && longest > 0 { // keys that all began at once take a few to fall out of step
+				lives = 3
+			}
+			history = max(history, lives*max(longest, longestMember)/1000+(w.Jitter+w.Align).Seconds())
 		}
 		if inflow += w.Writes * (60 + dist.Mean(w.Value)); w.Fill {
 			inflow += w.Reads / 5 * (60 + dist.Mean(w.Value))
 		}
 	}
-	if s.Config.MaxMemoryBytes > 0 && inflow > 0 {
-		// Eviction needs about two turnovers of memory to sort the keys.
-		seconds = max(seconds, min(2*float64(s.Config.MaxMemoryBytes)/inflow, s.Duration.Seconds()))
+	if limit := float64(s.Config.MaxMemoryBytes); limit > 0 && 2*held > limit && inflow > 0 && s.Config.Policy.Victim != config.NoVictim {
+		seconds = max(seconds, 3*limit/inflow) // eviction needs a few turnovers of memory to sort the keys
 	}
-	return time.Duration(min(math.Ceil(seconds+history), maxWarmup.Seconds())) * time.Second
+	return time.Duration(math.Ceil(min(seconds, maxSettling.Seconds())+min(history, maxHistory.Seconds()))) * time.Second
 }
 
 // BytesPerKey returns the memory that the simulator needs for each of a workload's keys.

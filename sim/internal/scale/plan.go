@@ -10,7 +10,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ttlsim/ttlsim/engine/profile"
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/model/dist"
 )
 
 // Work is counted in requests, of which one core plays about ten million a second.
@@ -28,7 +30,11 @@ const (
 	// A scaled table gets a turn every Scale ticks. That must be a small part of one sweep,
 	// though less small where the run would otherwise be long.
 	turnsPerSweep, fewestTurns = 250, 100
-	longWork                   = 100e6
+	// Where sizes are very uneven, a sample is kept large enough to give memory to this share, if that can be had.
+	mostSizeNoise = 0.02
+	// Byte counts stay far from wrapping round below this, with the dead and the rounding of sizes.
+	maxServerBytes = 1 << 56
+	longWork       = 100e6
 )
 
 // A Plan is how a scenario will be simulated. It follows from estimates, never from the clock or
@@ -61,6 +67,9 @@ type Limits struct {
 // NewPlan chooses the scale, and refuses a job that is too large.
 func NewPlan(s *model.Scenario, o Options) (Plan, error) {
 	e := estimate(s)
+	if !(e.serverBytes() <= maxServerBytes) {
+		return Plan{}, model.Errorf(s.Source.Name, "the server would hold more than %s; use fewer keys or smaller values", humanize.IBytes(maxServerBytes))
+	}
 	fullWork := cmp.Or(o.FullWork, DefaultFullWork)
 	plan := e.plan(max(o.Scale, 1), fullWork)
 	if o.Scale == 0 && (plan.Work > fullWork || plan.Bytes > fullBytes) {
@@ -73,6 +82,9 @@ func NewPlan(s *model.Scenario, o Options) (Plan, error) {
 				break
 			}
 			next := e.plan(scale, fullWork)
+			if plan.Work <= DefaultFullWork && plan.Bytes <= fullBytes && e.sizeNoise(next) > mostSizeNoise {
+				break
+			}
 			if plan.Scale > 1 && next.Work > 0.9*plan.Work && next.Bytes > 0.9*plan.Bytes {
 				break
 			}
@@ -134,10 +146,41 @@ func (e *estimates) plan(scale int64, fullWork float64) Plan {
 		p.IdleWork += e.maxHz * (workPerTick + db.tickWork/float64(db.scaleIn(p)))
 		p.Work += db.scanWork / float64(db.scaleIn(p))
 	}
+	p.IdleWork += e.maxHz * float64(max(s.Config.Databases-16, 0)) * workPerIdleDB
 	p.Work += p.IdleWork * (s.Duration + p.Warmup).Seconds()
 	p.ResultBytes = float64(s.Rows() * (200 + 64*len(s.Workloads)))
 	p.Bytes += 8<<20 + float64(len(s.Workloads)*(32*s.Rows()+300<<10))
 	return p
+}
+
+func (e *estimates) serverBytes() (bytes float64) {
+	for _, w := range e.workloads {
+		bytes += w.server
+	}
+	return bytes
+}
+
+// sizeNoise returns two standard errors of memory that come from which sizes a sample happens to hold.
+func (e *estimates) sizeNoise(p Plan) float64 {
+	variance := 0.0
+	for i, w := range e.workloads {
+		variance += float64(p.Strides[i]-1) * w.keys * SizeVariance(&e.scenario.Workloads[i], p.Strides[i])
+	}
+	return 2 * math.Sqrt(variance) / max(e.serverBytes(), 1)
+}
+
+// SizeVariance returns the variance of the bytes of one of a workload's keys, as it is sampled.
+func SizeVariance(w *model.Workload, stride int64) float64 {
+	switch {
+	case w.Replay != nil:
+		return 0
+	case w.Type == profile.String:
+		usual, _, _ := dist.SplitRare(w.Value, stride)
+		return dist.Variance(usual)
+	case w.Lengths != nil:
+		return float64(w.Members)*dist.Variance(w.Value) + dist.Variance(w.Lengths)*math.Pow(memberBytes(w), 2)
+	}
+	return float64(w.Members) * dist.Variance(w.Value)
 }
 
 func (db *dbEstimate) scaleIn(p Plan) int64 {

@@ -1,0 +1,79 @@
+package sim
+
+import (
+	"math"
+	"slices"
+
+	"github.com/ttlsim/ttlsim/model/dist"
+	"github.com/ttlsim/ttlsim/sim/internal/scale"
+)
+
+// A ScaleError is how far a scaled result may be from a whole one, as shares. Each is about two
+// standard errors.
+type ScaleError struct {
+	Memory        float64 // at any moment, so at its peak too
+	Dead          float64 // the dead counts, on average
+	DeadAtAMoment float64 // which is more, as a scaled table's turns are fewer and longer
+	Seconds       float64 // of any wait
+}
+
+// CycleStallFactor is how many times longer or shorter than a scaled run's the longest expiry cycle may be.
+const CycleStallFactor = 3
+
+// ScaleError returns the result's.
+func (r *Result) ScaleError() (e ScaleError) {
+	if r.Plan.Scale == 1 {
+		return e
+	}
+	s, others := &r.Summary.Mean, float64(r.Plan.Scale-1)/float64(r.Runs)
+	var sampledDead, dead, variance, heaviest float64
+	for i, stride := range r.Plan.Strides {
+		w, held, most := &r.Scenario.Workloads[i], s.Peak.Workloads[i], r.mostDead(i)
+		if dead += most; most > 0 && r.sweptInTurns(w.DB) {
+			e.Seconds = float64(r.Plan.Scale) / float64(r.Scenario.Config.Hz)
+		}
+		if stride == 1 || held.Keys == 0 {
+			continue
+		}
+		// Preloaded keys are sampled exactly, and those that come or go by chance are not.
+		each, byChance := held.Bytes/held.Keys, held.Keys
+		if w.Requests() == 0 && w.Replay == nil {
+			byChance = 0
+		}
+		sampledDead, heaviest = sampledDead+most, max(heaviest, each*float64(stride))
+		variance += others * (held.Keys*scale.SizeVariance(w, stride) + byChance*each*each)
+	}
+	if dead > 0 {
+		ofSweep := e.Seconds / max(2*r.Latency.P50.Seconds, e.Seconds, 1e-3)
+		e.Dead = min(1, 2*math.Sqrt(sampledDead*others)/dead+ofSweep)
+		e.DeadAtAMoment = min(1, e.Dead+1.5*math.Sqrt(ofSweep))
+	}
+	bytes := 2*math.Sqrt(variance) + heaviest + e.DeadAtAMoment*s.Peak.DeadBytes
+	if r.Limit != nil && r.Limit.Runs == r.Runs && s.Settled.UsedMemory > 0.995*s.Peak.UsedMemory {
+		bytes = min(bytes, 2*heaviest) // the limit holds it
+	}
+	e.Memory = min(1, bytes/s.Peak.UsedMemory)
+	return e
+}
+
+func (r *Result) mostDead(workload int) (most float64) {
+	for _, sample := range append(slices.Clip(r.Samples.Mean), r.Summary.Mean.End, Sample{State: r.Summary.Mean.Peak}) {
+		most = max(most, sample.Workloads[workload].DeadKeys+sample.Workloads[workload].DeadMembers)
+	}
+	return most
+}
+
+// sweptInTurns reports whether a database's sweep is over a sampled table. Redis's member expiry keeps its timing.
+func (r *Result) sweptInTurns(db int) bool {
+	for i, stride := range r.Plan.Strides {
+		for _, phase := range r.Scenario.Phases() {
+			w := &phase.Workloads[i]
+			written, _, _ := dist.Finite(w.TTL)
+			stored, _, _ := dist.Finite(w.AsPreloaded().TTL)
+			if stride > 1 && w.DB == db && (written+stored > 0 || w.Replay != nil || w.HasMemberTTL() && r.Scenario.Profile.Members.Sampled) {
+				return true
+			}
+		}
+	}
+	return false
+}

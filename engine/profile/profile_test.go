@@ -69,3 +69,13 @@ func TestEveryReleaseHasItsProfile(t *testing.T) {
 		}
 	}
 }
+
+// 3,000 keys fill about 2,300 of a shard's 5,461 slots, and only those have a table.
+func TestASmallShardHasFewerTablesThanKeys(t *testing.T) {
+	p, _, _ := Find("7.4")
+	s := NewSizer(&p, DefaultLimits, Setup{Cluster: true, Shards: 3})
+	_, one := p.Tables.Grown(1)
+	if tables := s.TableBytes(3000, 0) / one; tables < 2280 || tables > 2330 {
+		t.Error(tables)
+	}
+}

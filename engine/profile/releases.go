@@ -35,7 +35,7 @@ var (
 		p.Cycle.Choice, p.Cycle.StepsPerKey = IndexOrder, 20
 		p.Cycle.RepeatAtKeys, p.Cycle.TolerancePercent, p.Cycle.Effort = 0, 10, true
 		p.Dialect.gain([]string{"hello", "set keepttl", "scan type"})
-		p.StartupBytes = 803_000
+		p.StartupBytes = 803_304
 	})
 	redis62 = redis60.next("redis-6.2", "6.2.6", func(p *Profile) {
 		p.Tables.ForcedFill, p.TimedEviction = 1.618, true
@@ -119,7 +119,8 @@ var (
 		p.Product, p.ForkedFrom, p.LazyFreeDefault, p.Strings.KeyInEntry = "valkey", "7.2.4", true, true
 		p.Members, p.Dialect, p.BacklogBytes = redis72.Members, redis72.Dialect, 10<<20
 		p.Dialect.gain([]string{"hscan novalues"})
-		p.ClientBytes, p.IdleClientBytes = 1_900, 1_830
+		p.StartupBytes, p.ClientBytes, p.IdleClientBytes = 912_216, 1_900, 1_830
+		p.Collections.Hashtables[Set].EntryUsage = 4 // on average: only a member that shares its bucket has an entry
 	})
 	valkey91 = redis74.next("valkey-9.1", "9.1.0", func(p *Profile) {
 		p.Product, p.ForkedFrom = "valkey", "7.2.4"

@@ -1,5 +1,11 @@
 package profile
 
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
 // HashSlots is the number of slots that a cluster divides among its shards.
 const HashSlots = 16384
 
@@ -62,13 +68,21 @@ func (s *Sizer) TableParts() int {
 
 // TableBytes returns the size of a database's tables, once they have grown and finished rehashing.
 func (s *Sizer) TableBytes(keys, withTTL int64) (bytes int64) {
-	parts := int64(s.TableParts())
+	parts := float64(s.TableParts())
 	for i, n := range [...]int64{keys, withTTL} {
-		_, smaller := s.Tables.Grown(n / parts)
-		_, larger := s.Tables.Grown(n/parts + 1)
-		if bytes += smaller*(parts-n%parts) + larger*(n%parts); parts > 1 {
-			bytes += min(n, parts) * s.Tables.SlotBytes[i]
+		if parts == 1 || n == 0 {
+			_, whole := s.Tables.Grown(n)
+			bytes += whole
+			continue
 		}
+		// Keys fall into slots by chance, and a slot with none has no table.
+		inASlot, each := distuv.Poisson{Lambda: float64(n) / parts}, 0.0
+		step, reach := math.Ceil(inASlot.StdDev()/16), 6*inASlot.StdDev()+4
+		for k := max(1, math.Floor(inASlot.Lambda-reach)); k < inASlot.Lambda+reach; k += step {
+			_, table := s.Tables.Grown(int64(k))
+			each += step * inASlot.Prob(k) * float64(table+s.Tables.SlotBytes[i])
+		}
+		bytes += int64(each * parts)
 	}
 	return bytes
 }

@@ -78,7 +78,7 @@ func (s Strings) object(request int64) Size {
 func (s Strings) separateKey(nameLen int64, ttl bool, valueUsed, valueUsage int64) Size {
 	key := s.Alloc(entryBytes) + s.stringAlloc(nameLen)
 	if s.KeyInEntry {
-		key = s.Alloc(entryBytes - 8 + 1 + stringRequest(nameLen))
+		key = s.Alloc(entryBytes - 8 + 1 + max(stringRequest(nameLen), nameLen+4))
 	}
 	size := Size{key + valueUsed, key + valueUsage}
 	if ttl {

@@ -66,6 +66,12 @@ func (f *fitter) followMemory(lasting []*cohort) {
 		if roomy := slices.DeleteFunc(slices.Clone(homes), func(c *cohort) bool { return float64(c.Keys) < 0.8*grown[db]*r.Seconds }); len(roomy) > 0 {
 			homes = roomy
 		}
+		if written := slices.DeleteFunc(slices.Clone(homes), func(c *cohort) bool {
+			calls, counted := r.Calls(addingCommands[c.kind()]...)
+			return counted && calls == 0
+		}); len(written) > 0 {
+			homes = written
+		}
 		if len(homes) > 0 {
 			f.placeGrowth(homes, grown[db], bytes/each, noise/each)
 		}
@@ -148,9 +154,10 @@ func (f *fitter) placeGrowth(homes []*cohort, keys, bytes, noise float64) {
 	}
 }
 
-// addingCommands lists the commands that add members to each type.
+// addingCommands lists the commands that make a key of each type, or add members to it.
 var addingCommands = map[profile.Kind][]string{
-	profile.Hash: {"hset", "hmset", "hsetnx", "hincrby"}, profile.Set: {"sadd"}, profile.SortedSet: {"zadd", "zincrby", "geoadd"},
+	profile.String: {"set", "setnx", "mset", "msetnx", "getset", "incr", "incrby", "decr", "decrby", "append", "setbit", "pfadd"},
+	profile.Hash:   {"hset", "hmset", "hsetnx", "hsetex", "hincrby"}, profile.Set: {"sadd"}, profile.SortedSet: {"zadd", "zincrby", "geoadd"},
 	profile.List: {"lpush", "rpush"}, profile.Stream: {"xadd"},
 }
 

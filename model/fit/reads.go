@@ -125,15 +125,16 @@ func (c cacheFit) sized(zipf float64) (cache theory.Cache, keys, misses float64)
 	return cache, math.Ceil(keys), misses
 }
 
-// The exponents that real caches have.
-const usualZipf, leastZipf, mostZipf = 0.8, 0.4, 1.1
+// The exponents that real caches have, and the order of how many more keys are asked for than are held.
+const usualZipf, leastZipf, mostZipf, usualPool = 0.8, 0.4, 1.1, 10
 
 func (f *fitter) fitCache(c *cohort) {
 	fit := f.cacheFit(c)
 	evidence, from := f.popularityEvidence(c)
 	misfit := func(zipf float64) float64 {
-		cache, _, misses := fit.sized(zipf)
-		return evidence(cache) + square((zipf-usualZipf)/0.4) + square(math.Log(misses/c.rate)/0.01)
+		cache, keys, misses := fit.sized(zipf)
+		unusual := square((zipf-usualZipf)/0.4) + square(math.Log10(keys/float64(c.Keys)/usualPool)/0.5)
+		return evidence(cache) + unusual + square(math.Log(misses/c.rate)/0.01)
 	}
 	for step, least := 0.25, math.Inf(1); step > 0.005; step /= 3 {
 		from, to := c.zipf-2*step, c.zipf+2*step
@@ -148,7 +149,10 @@ func (f *fitter) fitCache(c *cohort) {
 	}
 	_, c.pool, _ = fit.sized(c.zipf)
 	claim := model.Claim{Of: c.name + ".zipf", Basis: model.Inferred}
-	if from != "" {
+	// Evidence that would suit a rather different exponent as well is not enough.
+	const different, twoErrors = 0.15, 4
+	shown := func(zipf float64) float64 { cache, _, _ := fit.sized(max(zipf, 0)); return evidence(cache) }
+	if from != "" && shown(c.zipf-different) > shown(c.zipf)+twoErrors {
 		f.claim(claim, "The %s of %s, and its misses, fit reads that pick among %s keys with a Zipf exponent of %s.", from, c.name, number(c.pool), number(c.zipf))
 		return
 	}
@@ -198,7 +202,8 @@ func idleEvidence(idle histogram.Bins) func(theory.Cache) float64 {
 		}
 		shift := min(max(offs[0], -1.2), 0.2)
 		for i, seconds := 0, 2.0; i < len(offs); i, seconds = i+1, math.Ceil(seconds*1.3) {
-			misfit += square((offs[i] - shift) / (0.05 + 0.01*seconds))
+			chance := seconds / math.Sqrt(idle.Below(seconds)+1) // in how many requests there were
+			misfit += square((offs[i] - shift) / (0.05 + 0.01*seconds + chance))
 		}
 		return misfit
 	}
@@ -214,7 +219,7 @@ func (f *fitter) counterEvidence(uses histogram.Bins) func(theory.Cache) float64
 	}
 	return func(cache theory.Cache) (misfit float64) {
 		for i, rank := range ranks {
-			misfit += square(math.Log(cache.ReadsOfRank(rank)/paces[i]) / 0.3)
+			misfit += square(math.Log(cache.ReadsOfRank(rank)/paces[i])/0.3) / float64(len(ranks)) // they err together
 		}
 		return misfit
 	}

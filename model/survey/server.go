@@ -14,6 +14,7 @@ import (
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/rdb"
 	"github.com/ttlsim/ttlsim/model/survey/conf"
+	"github.com/ttlsim/ttlsim/model/theory"
 )
 
 // describeServer settles the release and its settings.
@@ -90,8 +91,9 @@ func (s *Survey) serverFields(dump rdb.Header) map[string]string {
 	}
 	if dump.Slots > 0 {
 		s.conf.Set("", "cluster-enabled", "yes")
-		if s.Keys > 3*int64(dump.Slots) { // enough to have shown nearly every slot
-			fields["shards"] = whole(max(1, math.Round(profile.HashSlots/float64(dump.Slots))))
+		if used := float64(dump.Slots); s.Keys > int64(dump.Slots) { // how often keys share a slot shows how many there are
+			owned := theory.Solve(used, profile.HashSlots, func(slots float64) bool { return -slots*math.Expm1(-float64(s.Keys)/slots) >= used })
+			fields["shards"] = whole(max(1, math.Round(profile.HashSlots/owned)))
 		}
 	}
 	databases, _ := strconv.Atoi(cmp.Or(s.conf.Values["databases"], "16"))

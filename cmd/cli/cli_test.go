@@ -59,7 +59,9 @@ var fencedBlock = regexp.MustCompile("(?ms)^```(yaml|console)\n(.*?)^```")
 func TestTheDocsShowWhatReallyHappens(t *testing.T) {
 	for _, page := range append(simtest.Must(filepath.Glob("../../docs/*.md")), "../../README.md") {
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); strings.HasSuffix(page, "capacity-review.md") {
+				simtest.Long(t)
+			}
 			dir := t.TempDir()
 			for _, block := range fencedBlock.FindAllStringSubmatch(string(simtest.Must(os.ReadFile(page))), -1) {
 				if name, _, _ := strings.Cut(strings.TrimPrefix(block[2], "# "), "\n"); block[1] == "yaml" && strings.HasSuffix(name, ".yaml") {

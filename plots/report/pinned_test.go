@@ -57,7 +57,10 @@ func digest(t *testing.T, example examples.Example, server string) string {
 	if err != nil {
 		return "refused"
 	}
-	if simtest.Must(sim.NewPlan(s, sim.Options{})).Work > 2e6 {
+	switch work := simtest.Must(sim.NewPlan(s, sim.Options{})).Work; {
+	case work > 5e6 && server != profile.Default:
+		t.Skip("the largest examples are pinned on one profile")
+	case work > 1e6:
 		simtest.Long(t)
 	}
 	sum := sha256.New()

@@ -62,11 +62,14 @@ func (h *Histogram) Merge(other Histogram) {
 // Shift adds an amount to every value. Those that end up negative are returned apart, by how far.
 func (h Histogram) Shift(by int64) (shifted, below Histogram) {
 	for _, b := range h.Sorted() {
+		// It is filed by its edge and not by its values, so that histograms that are shifted alike still line up.
+		width := bits.Len64(uint64(b.Low) >> 7)
+		edge := b.Low>>width<<width + by
 		b.Sum, b.Low, b.High = b.Sum+float64(by)*b.Count, b.Low+by, b.High+by
 		if b.Mean() < 0 {
-			below.put(numberOf(int64(-b.Mean())), Bin{b.Count, -b.Sum, max(-b.High, 0), -b.Low})
+			below.put(numberOf(max(-edge, 0)), Bin{b.Count, -b.Sum, max(-b.High, 0), -b.Low})
 		} else {
-			shifted.put(numberOf(int64(b.Mean())), Bin{b.Count, b.Sum, max(b.Low, 0), b.High})
+			shifted.put(numberOf(max(edge, 0)), Bin{b.Count, b.Sum, max(b.Low, 0), b.High})
 		}
 	}
 	return shifted, below

@@ -120,7 +120,7 @@ func (f Figure) drawLegend(c *draw.Canvas) {
 			}
 			listed[s.Name] = true
 			name := clip(s.Name, 60)
-			width := swatch + 5 + style.Width(name)
+			width := swatch + 5 + 1.12*style.Width(name) // a browser may draw an SVG in a wider font
 			if x+width > c.Max.X {
 				x, c.Max.Y = c.Min.X, c.Max.Y-rowHeight
 			}

@@ -158,3 +158,13 @@ func TestCancellingStopsAnIdleRun(t *testing.T) {
 		t.Errorf("got %v after %d more steps", err, calls-1000)
 	}
 }
+
+// On a real Redis 7.4, each idle client took 2,362 bytes.
+func TestIdleClientsAreSmall(t *testing.T) {
+	used := func(set ...string) float64 {
+		return simulate(t, modeltest.Scenario(t, "otp", append(set, "server=7.4", "duration=1s")...), sim.Options{}).Samples.Mean[0].UsedMemory
+	}
+	if idle, busy := used("clients=2001")-used(), used("clients=2001", "busy-clients=2001")-used(); !simtest.Near(idle, 2000*2362, 0.01) || busy < 9*idle {
+		t.Errorf("2,000 take %.0f bytes if idle, and %.0f if busy", idle, busy)
+	}
+}

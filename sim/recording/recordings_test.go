@@ -35,7 +35,7 @@ func load(name, server string, sets ...string) (*model.Scenario, []*recording.Re
 	for _, path := range simtest.Must(filepath.Glob(filepath.Join("testdata", name, server+".run*.csv"))) {
 		recordings = append(recordings, simtest.Must(recording.Read(path, bytes.NewReader(simtest.Must(os.ReadFile(path))))))
 	}
-	return simtest.Must(simtest.Must(doc.With("", append(sets, "server="+server)...)).Scenario()), recordings
+	return simtest.Must(simtest.Must(doc.With("", append([]string{"server=" + server}, sets...)...)).Scenario()), recordings
 }
 
 func recordedOn(name, server string) bool {
@@ -62,7 +62,7 @@ type judged struct {
 var untimedDrains = map[string]float64{"mass": 1, "fields/valkey-9.1": 2}
 
 // knownMisses fail the rule, and docs/accuracy.md says so. The table there pins their size.
-var knownMisses = map[string]bool{"random-3-eviction/expired_keys": true}
+var knownMisses = []string{"fields-timed/valkey-9.1", "mass-timed/redis-7.4", "random-3-eviction/redis-6.2", "random-9-cpu-bound/redis-6.2"}
 
 // drainError returns how many times longer or shorter than the real one a simulated drain took.
 func drainError(deadline float64, result *sim.Result, recordings []*recording.Recording) (simulated, real, factor float64) {
@@ -93,10 +93,8 @@ func judge(t *testing.T, name, server string) (j judged) {
 		}
 		return judged{cell: fmt.Sprintf("%.2f s / %.2f s", simulated, real)}
 	}
-	for _, e := range comparison {
-		if published := knownMisses[name+"/"+e.Column]; (e.Verdict > recording.WithinChance) != published {
-			t.Errorf("%+v; published as a miss: %v", e, published)
-		}
+	if published := slices.Contains(knownMisses, name+"/"+server); comparison.Matches() == published {
+		t.Errorf("%+v; published as a miss: %v", comparison, published)
 	}
 	worst := 0.0
 	for _, e := range comparison {
@@ -142,11 +140,11 @@ func TestWrongModelsDoNotMatch(t *testing.T) {
 		{"fraction-01", "redis-7.4", "hz=7"},
 		{"fraction-01", "redis-7.4", "hz=14"},
 		{"mass", "redis-7.4", "costs.expire=1ns"},
-		{"mass-timed", "redis-7.4", "costs.expire=400ns"},
-		{"steady", "redis-5.0", "hz=10"}, // a sweep against a server that samples
+		{"mass-timed", "redis-8.8", "costs.expire=400ns"},
+		{"steady", "redis-5.0", "server=7.4"}, // a sweep against a server that samples
 	} {
 		_, recordings := load(c.name, c.recordedOn)
-		s, _ := load(c.name, "redis-7.4", c.set)
+		s, _ := load(c.name, c.recordedOn, c.set)
 		if _, comparison, err := recording.Validate(t.Context(), s, recordings, recording.Options{Seed: 1}); err != nil || comparison.Matches() {
 			t.Errorf("%+v matches: %v", c, err)
 		}

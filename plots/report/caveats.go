@@ -56,6 +56,9 @@ func scaleNote(r *sim.Result) string {
 	}
 	e := r.ScaleError()
 	note += ". Memory may be off by " + human.Percent(max(e.Memory, 0.001))
+	if e.Dead >= 1 {
+		return note + ". That is too coarse to show the dead, their waits or stalls; give a smaller --scale."
+	}
 	if e.Dead > 0 {
 		note += fmt.Sprintf(", and dead counts by %s on average and by %s at any one moment", human.Percent(e.Dead), human.Percent(e.DeadAtAMoment))
 	}

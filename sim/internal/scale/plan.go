@@ -82,7 +82,7 @@ func NewPlan(s *model.Scenario, o Options) (Plan, error) {
 				break
 			}
 			next := e.plan(scale, fullWork)
-			if plan.Work <= DefaultFullWork && plan.Bytes <= fullBytes && e.sizeNoise(next) > mostSizeNoise {
+			if plan.Work <= fullWork && plan.Bytes <= fullBytes && e.sizeNoise(next) > mostSizeNoise {
 				break
 			}
 			if plan.Scale > 1 && next.Work > 0.9*plan.Work && next.Bytes > 0.9*plan.Bytes {

@@ -44,8 +44,12 @@ func (r *Result) findCause(ctx context.Context, o Options) error {
 	const fullWork = 15e6
 	o = Options{Seed: o.Seed, Scale: o.Scale, FullWork: min(cmp.Or(o.FullWork, fullWork), fullWork), MaxWork: o.MaxWork, MaxBytes: o.MaxBytes}
 	free := unlimited(r.Scenario)
-	if _, err := NewPlan(free, o); err != nil {
+	plan, err := NewPlan(free, o)
+	if err != nil {
 		return nil
+	}
+	if o.Scale == 0 && plan.Scale > 1 && plan.Work > fullWork {
+		o.Scale = min(4*plan.Scale, MaxScale) // shares of the excess need less precision than a result does
 	}
 	wanted, err := Run(ctx, free, o)
 	if err == nil {

@@ -64,7 +64,8 @@ func (s *state) simulate(ctx context.Context) (*sim.Result, error) {
 		return nil, err
 	}
 	o := options
-	o.Cause = true
+	plan, _ := sim.NewPlan(scenario, o) // Run reports any error
+	o.Cause = plan.Work <= o.FullWork   // it takes a second run
 	ctx, stop := heapguard.Watch(ctx, o.MaxBytes)
 	defer stop()
 	result, err := sim.Run(ctx, scenario, o)

@@ -159,14 +159,9 @@ func (a Axis) logTicks(low, high float64) []float64 {
 	return slices.DeleteFunc(values, func(v float64) bool { return v < low*(1-1e-9) || v > high*(1+1e-9) })
 }
 
-// drawable replaces what XML does not allow, and no font has.
+// drawable makes text safe to draw, on one line.
 func drawable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	return strings.ReplaceAll(human.Printable(text), "\n", string(unicode.ReplacementChar))
 }
 
 func clip(text string, most int) string {

@@ -38,7 +38,7 @@ const cure = 0.8
 // findCause runs a harmed server's scenario again with no limit, to see all that wanted room. It leaves
 // the cause out if that run would be too large.
 func (r *Result) findCause(ctx context.Context, o Options) error {
-	if mean := &r.Summary.Mean; r.Limit == nil || mean.LiveKeysEvicted+mean.End.RejectedWrites == 0 {
+	if r.Limit == nil || r.Summary.Mean.Lost() == 0 {
 		return nil
 	}
 	const fullWork = 15e6

@@ -100,7 +100,7 @@ func (m Measure) Estimate(r *Result) (e Estimate) {
 	if m.ofSettled && r.Settling.Outcome == StillMoving {
 		e.Unknown = "Memory is still moving when the run ends. Give a longer --duration."
 	}
-	if onTheSweep := m.ofLapsed || strings.Contains(m.Name, "dead") || m.Name == "longest-stall"; onTheSweep && r.ScaleError().Dead >= 1 {
+	if onTheSweep := m.ofLapsed || strings.Contains(m.Name, "dead") || m.Name == "longest-stall"; onTheSweep && r.ScaleError().TooCoarse() {
 		e.Unknown = "At this scale the cycle's turns are further apart than the dead wait. Give a smaller --scale."
 	}
 	for _, claim := range slices.Backward(r.Scenario.Origin.Claims) {

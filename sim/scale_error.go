@@ -2,7 +2,6 @@ package sim
 
 import (
 	"math"
-	"slices"
 
 	"github.com/ttlsim/ttlsim/model/dist"
 	"github.com/ttlsim/ttlsim/sim/internal/scale"
@@ -16,6 +15,9 @@ type ScaleError struct {
 	DeadAtAMoment float64 // which is more, as a scaled table's turns are fewer and longer
 	Seconds       float64 // of any wait
 }
+
+// TooCoarse reports whether the scale leaves the dead, their waits and stalls unknown.
+func (e ScaleError) TooCoarse() bool { return e.Dead >= 1 }
 
 // CycleStallFactor is how many times longer or shorter than a scaled run's the longest expiry cycle may be.
 const CycleStallFactor = 3
@@ -56,9 +58,11 @@ func (r *Result) ScaleError() (e ScaleError) {
 	return e
 }
 
-func (r *Result) mostDead(workload int) (most float64) {
-	for _, sample := range append(slices.Clip(r.Samples.Mean), r.Summary.Mean.End, Sample{State: r.Summary.Mean.Peak}) {
-		most = max(most, sample.Workloads[workload].DeadKeys+sample.Workloads[workload].DeadMembers)
+func (r *Result) mostDead(workload int) float64 {
+	dead := func(s *State) float64 { return s.Workloads[workload].DeadKeys + s.Workloads[workload].DeadMembers }
+	most := max(dead(&r.Summary.Mean.End.State), dead(&r.Summary.Mean.Peak))
+	for i := range r.Samples.Mean {
+		most = max(most, dead(&r.Samples.Mean[i].State))
 	}
 	return most
 }

@@ -82,3 +82,6 @@ func reclaimed(books []metrics.Book, kind int) Reclaimed {
 	r.Total = r.Cycle + r.Read + r.Write + r.Scan + r.Eviction + r.Restart
 	return r
 }
+
+// Lost returns the live keys that were evicted and the writes that were refused.
+func (s *Summary) Lost() float64 { return s.LiveKeysEvicted + s.End.RejectedWrites }

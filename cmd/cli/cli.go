@@ -19,7 +19,7 @@ import (
 
 	"github.com/ttlsim/ttlsim/cmd/internal/heapguard"
 	"github.com/ttlsim/ttlsim/model"
-	"github.com/ttlsim/ttlsim/plots/report"
+	"github.com/ttlsim/ttlsim/plots/human"
 )
 
 // Main runs the command that os.Args names, and returns its exit code.
@@ -119,7 +119,7 @@ func version() string {
 
 // note tells the user something beside the results.
 func note(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "ttlsim: "+report.Printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "ttlsim: "+human.Printable(fmt.Sprintf(format, args...)))
 }
 
 // needs checks for a number of arguments, and says what they should be.

@@ -23,11 +23,13 @@ import (
 // and no others.
 const manifestName = ".ttlsim-files"
 
+const reportName = "report.html"
+
 // writing is held while files are on their way into place, so that an interrupt waits for that.
 var writing sync.Mutex
 
-// checkFolder refuses, before any work is done, a folder that could not take these files.
-func checkFolder(dir string, names ...string) error {
+// checkFolder refuses, before any work is done, a folder that could not take a report.
+func checkFolder(dir string) error {
 	if strings.TrimSpace(dir) == "" {
 		return model.Errorf("--out", "the name is empty; name a folder")
 	}
@@ -39,11 +41,7 @@ func checkFolder(dir string, names ...string) error {
 	if err != nil {
 		return model.Errorf("--out", "%s cannot be written to (%v); choose another folder", existing, errors.Unwrap(err))
 	}
-	sums := readManifest(dir)
-	for _, name := range names {
-		err = cmp.Or(err, mayReplace(filepath.Join(dir, name), sums[name]))
-	}
-	return cmp.Or(os.Remove(probe), err)
+	return cmp.Or(os.Remove(probe), mayReplace(filepath.Join(dir, reportName), readManifest(dir)[reportName]))
 }
 
 // nearestFolder returns as much of a path as exists.

@@ -38,7 +38,7 @@ func (o *output) registerFolder(c *cobra.Command) {
 		if !c.Flags().Changed("out") {
 			return nil
 		}
-		return checkFolder(o.dir, "report.html")
+		return checkFolder(o.dir)
 	}
 }
 
@@ -74,7 +74,7 @@ func (o *output) emit(ctx context.Context, f findings) error {
 		return err
 	}
 	// The folder is still wanted if nobody is reading the output.
-	return cmp.Or(o.save(ctx, r.Figures, append(f.more, f.csv, f.json, file{"report.html", r.WriteHTML})), err)
+	return cmp.Or(o.save(ctx, r.Figures, append(f.more, f.csv, f.json, file{reportName, r.WriteHTML})), err)
 }
 
 func (o *output) save(ctx context.Context, figures []plots.Figure, files []file) error {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ttlsim/ttlsim/engine/command"
-	"github.com/ttlsim/ttlsim/plots/report"
+	"github.com/ttlsim/ttlsim/plots/human"
 )
 
 // Format writes a reply as redis-cli does on a terminal.
@@ -17,11 +17,11 @@ func Format(r command.Reply, resp3 bool) string {
 	case command.Status:
 		return r.Text
 	case command.Error:
-		return "(error) " + report.Printable(r.Text)
+		return "(error) " + human.Printable(r.Text)
 	case command.Integer:
 		return "(integer) " + strconv.FormatInt(r.Int, 10)
 	case command.Verbatim:
-		return report.Printable(strings.TrimSpace(strings.ReplaceAll(r.Text, "\r\n", "\n")))
+		return human.Printable(strings.TrimSpace(strings.ReplaceAll(r.Text, "\r\n", "\n")))
 	case command.Double:
 		if resp3 {
 			return "(double) " + r.Text

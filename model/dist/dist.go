@@ -138,3 +138,11 @@ func Finite(d Dist) (share, mean, largest float64) {
 	}
 	return share, mean, largest
 }
+
+// Longest returns the largest value, which is infinite if some keys have no TTL.
+func Longest(d Dist) float64 {
+	if share, _, largest := Finite(d); share > 1-1e-9 {
+		return largest
+	}
+	return math.Inf(1)
+}

@@ -59,15 +59,7 @@ func NewSteady(s *model.Scenario, f Flow) (*Steady, bool) {
 
 // balance returns the dead share at which the cycle deletes keys as fast as they lapse.
 func (c *cycle) balance(lapsing float64) float64 {
-	low, high := 0.0, 1.0
-	for range 40 {
-		if p := (low + high) / 2; p*c.pace(p).keysPerSecond < lapsing {
-			low = p
-		} else {
-			high = p
-		}
-	}
-	return high
+	return Solve(0, 1, func(p float64) bool { return p*c.pace(p).keysPerSecond >= lapsing })
 }
 
 // sampledDead treats each bucket as a Markov chain: keys arrive, lapse, and are drawn.

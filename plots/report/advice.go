@@ -75,7 +75,7 @@ func remedyTable(a *whatif.Advice) Table {
 		if o.Settling.Outcome != sim.Settles {
 			level = "(" + level + ")"
 		}
-		lost := (s.LiveKeysEvicted + s.End.RejectedWrites) * base.Scenario.Duration.Seconds() / o.Scenario.Duration.Seconds()
+		lost := s.Lost() * base.Scenario.Duration.Seconds() / o.Scenario.Duration.Seconds()
 		t.Rows = append(t.Rows, []string{
 			o.Name, human.Bytes(s.Peak.UsedMemory), saved, level, settleTime(o.Result), human.Count(lost), human.Percent(s.CPUShare + s.ScanCPUShare),
 			human.Seconds(s.LongestStallMillis / 1000), human.Percent(whatif.MissRatio(base)(s)), verdict,
@@ -106,7 +106,7 @@ func gains(base *sim.Result, o whatif.Option) string {
 	}
 	moves(o.Changes.PeakBytes, "peak memory", human.Bytes, func(s *sim.Summary) float64 { return s.Peak.UsedMemory })
 	moves(o.Changes.Lost, "lost keys and writes", human.Count, func(s *sim.Summary) float64 {
-		return (s.LiveKeysEvicted + s.End.RejectedWrites) * before.End.TimeS / s.End.TimeS
+		return s.Lost() * before.End.TimeS / s.End.TimeS
 	})
 	moves(o.Changes.MissRatio, "misses", human.Percent, whatif.MissRatio(base))
 	moves(min(o.Changes.StallSeconds, 0), "the longest stall", human.Seconds, func(s *sim.Summary) float64 { return s.LongestStallMillis / 1000 })

@@ -56,7 +56,7 @@ func scaleNote(r *sim.Result) string {
 	}
 	e := r.ScaleError()
 	note += ". Memory may be off by " + human.Percent(max(e.Memory, 0.001))
-	if e.Dead >= 1 {
+	if e.TooCoarse() {
 		return note + ". That is too coarse to show the dead, their waits or stalls; give a smaller --scale."
 	}
 	if e.Dead > 0 {

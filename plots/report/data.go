@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ttlsim/ttlsim/model"
+	"github.com/ttlsim/ttlsim/plots/human"
 	"github.com/ttlsim/ttlsim/sim"
 	"github.com/ttlsim/ttlsim/sim/curve"
 )
@@ -57,7 +58,7 @@ func TextCell(text string) string {
 	if strings.IndexAny(text, "=+-@") == 0 {
 		text = "'" + text
 	}
-	return Printable(text)
+	return human.Printable(text)
 }
 
 // waitCell is empty for a percentile that is not known.

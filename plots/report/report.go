@@ -6,11 +6,11 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 
 	"github.com/ttlsim/ttlsim/plots"
+	"github.com/ttlsim/ttlsim/plots/human"
 )
 
 // A Report is a command's findings, most important first.
@@ -67,18 +67,8 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, note := range r.Assumptions {
 		b.WriteString(Wrap("- "+note, "  ") + "\n")
 	}
-	_, err := io.WriteString(w, Printable(b.String()))
+	_, err := io.WriteString(w, human.Printable(b.String()))
 	return err
-}
-
-// Printable replaces the characters that would act on a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 // Wrap breaks a paragraph into lines, and indents all but the first.

@@ -56,7 +56,7 @@ func (r runReport) sayLimit() {
 		r.say("%s. The server then %s.", text, human.List(harm))
 	default:
 		r.say("%s. The server then %s, %s of them while holding dead data (%s on average).", text, human.List(harm),
-			human.Percent(meanwhile/(mean.End.RejectedWrites+mean.LiveKeysEvicted)), human.Bytes(mean.DeadBytesAtTheTime))
+			human.Percent(meanwhile/mean.Lost()), human.Bytes(mean.DeadBytesAtTheTime))
 	}
 }
 
@@ -114,7 +114,7 @@ func (r runReport) sayWhatPeaks() {
 		little = "only " + human.Percent(share) + " of"
 	}
 	switch {
-	case r.Summary.Mean.LiveKeysEvicted+r.Summary.Mean.End.RejectedWrites > 0: // one moment cannot tell the cause of that
+	case r.Summary.Mean.Lost() > 0: // one moment cannot tell the cause of that
 	case r.Settling.Outcome == sim.NeverSettles && share < 0.25:
 	case share >= minorShare:
 		r.say("Dead data is %s of memory at the peak. Workload %q is the cause, with %s dead.", human.Percent(share), dead.Name, human.Bytes(dead.DeadBytes))

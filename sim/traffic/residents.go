@@ -79,24 +79,17 @@ func (h *history) writtenAgo(age, ttl float64) engine.Millis {
 	return h.After(h.now-engine.Millis(min(age, float64(h.now))), ttl)
 }
 
-func longest(d dist.Dist) float64 {
-	if share, _, largest := dist.Finite(d); share > 1-1e-9 {
-		return largest
-	}
-	return math.Inf(1)
-}
-
 // writtenOnce goes over the writes that are recent enough to be alive. The longer a TTL, the more of them.
 func (h *history) writtenOnce() {
 	const longVisit = 8 // times the mean; one in 3,000 is longer
-	reach, most := h.delay, longest(h.MemberTTL)
+	reach, most := h.delay, dist.Longest(h.MemberTTL)
 	if h.Visits.Reads > 0 {
 		reach += longVisit * (1 + h.Visits.Reads) * dist.Mean(h.Visits.Gap)
 	}
 	if h.Deleted.Share == 1 {
-		most = min(most, longest(h.Deleted.After))
+		most = min(most, dist.Longest(h.Deleted.After))
 	}
-	h.past = lookBack(&h.Pace, h.at, min(longest(h.TTL), most)+reach)
+	h.past = lookBack(&h.Pace, h.at, min(dist.Longest(h.TTL), most)+reach)
 	atoms := h.TTL.Atoms()
 	windows, upTo, total := make([]float64, len(atoms)), make([]float64, len(atoms)), 0.0
 	for i, a := range atoms {
@@ -137,7 +130,7 @@ func (h *history) followUp(r *resident) {
 
 // rewritten works out, for each key of a pool, what last happened to it.
 func (h *history) rewritten() {
-	h.past = lookBack(&h.Pace, h.at, 2*(longest(h.TTL)+h.delay))
+	h.past = lookBack(&h.Pace, h.at, 2*(dist.Longest(h.TTL)+h.delay))
 	groups, key, atoms := h.popularity.Groups, uint64(0), h.TTL.Atoms()
 	h.left = float64(groups[len(groups)-1].First + groups[len(groups)-1].Count - 1)
 	fills, perMilli, renewals := h.fills(), 0.0, 0.0
@@ -187,7 +180,7 @@ func (h *history) renewals(perMilli float64, ttls []dist.Atom) float64 {
 // it alternates between a life and a wait for the next read.
 func (h *history) fills() func(r *resident, readsPerMilli float64) {
 	const livesToForget = 20
-	life, left, span := dist.Mean(h.TTL)+h.delay/2, dist.Residual(h.TTL), 2*(longest(h.TTL)+h.delay)
+	life, left, span := dist.Mean(h.TTL)+h.delay/2, dist.Residual(h.TTL), 2*(dist.Longest(h.TTL)+h.delay)
 	if h.delay+h.Writes+h.Deletes == 0 && h.Pace.Constant(0) {
 		span = 0 // every moment is like any other
 	}

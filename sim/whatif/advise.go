@@ -117,7 +117,7 @@ func settled(s *sim.Summary) float64 { return s.Settled.UsedMemory }
 func cpu(s *sim.Summary) float64     { return s.CPUShare + s.ScanCPUShare }
 
 // lost is for a second, as runs may differ in length.
-func lost(s *sim.Summary) float64 { return (s.LiveKeysEvicted + s.End.RejectedWrites) / s.End.TimeS }
+func lost(s *sim.Summary) float64 { return s.Lost() / s.End.TimeS }
 
 // MissRatio returns the misses that a result is judged by: where it settles, if it starts from a running server.
 func MissRatio(r *sim.Result) func(*sim.Summary) float64 {

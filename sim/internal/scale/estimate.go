@@ -186,7 +186,7 @@ func (e *estimates) measureWorkload(i int) workloadEstimate {
 		if w.Type != profile.String {
 			eachWrite = workPerCollection + 2*float64(w.Members)
 		}
-		life := min(dist.MeanUpTo(w.TTL, horizon), longestOr(w.MemberTTL, horizon)) + float64((w.Jitter + w.Align).Milliseconds())
+		life := min(dist.MeanUpTo(w.TTL, horizon), dist.Longest(w.MemberTTL), horizon) + float64((w.Jitter + w.Align).Milliseconds())
 		if w.Sliding && w.Visits.Reads > 0 {
 			life += w.Visits.Reads * dist.Mean(w.Visits.Gap)
 		}
@@ -269,14 +269,6 @@ func measureReplay(r *model.Replay) (out workloadEstimate) {
 	out.keys = max(out.keys, 1)
 	out.swept, out.bytes = out.keys, out.bytes+out.keys*each
 	return out
-}
-
-// longestOr returns the longest value of d, or limit if that is less.
-func longestOr(d dist.Dist, limit float64) float64 {
-	if share, _, largest := dist.Finite(d); share > 1-1e-9 {
-		return min(largest, limit)
-	}
-	return limit
 }
 
 // spread says how much faster than over their mean TTL a batch of keys lapses.

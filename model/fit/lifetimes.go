@@ -95,9 +95,13 @@ func stretches(left histogram.Bins, from float64) (joined []histogram.Piece) {
 
 // fresh reports whether the farthest deadline is a round TTL away, as if it had just been set.
 func (l *lifetimes) fresh() bool {
-	const minute = 60_000
-	short := math.Ceil(l.last/minute)*minute - l.last
-	return l.latest > 0.5 && !l.tapers && (short < 1000+5000/l.latest || short > minute-1000)
+	// Nobody types 23h57m. That is a day's TTL that was set three minutes ago.
+	unit := float64(time.Minute.Milliseconds())
+	if l.last > 120*unit {
+		unit *= 30
+	}
+	short := math.Ceil(l.last/unit)*unit - l.last
+	return l.latest > 0.5 && !l.tapers && (short < 1000+5000/l.latest || short > unit-1000)
 }
 
 // sustain returns the TTLs of the largest steady flow that fits under the pieces.

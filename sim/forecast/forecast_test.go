@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,4 +86,13 @@ func FuzzImport(f *testing.F) {
 			simtest.Must(simtest.Must(model.Read("imported", strings.NewReader(fitted.Scenario))).Scenario())
 		}
 	})
+}
+
+// The sessions of this backtest were loaded three minutes before the dump, and none has been written since.
+func TestARateThatNothingShowsIsOnlyAssumed(t *testing.T) {
+	s := simtest.Must(imported(t, survey.Options{}, capturedIn(simtest.Shared(t, "backtests/codes"))...).Scenario())
+	i := slices.IndexFunc(s.Origin.Claims, func(c model.Claim) bool { return c.Of == "session.writes" })
+	if c := s.Origin.Claims[i]; c.Basis != model.Assumed || !slices.Equal(c.Range[0], []string{"session.writes=0"}) {
+		t.Errorf("%+v", c)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -116,6 +117,13 @@ func (p tab) picture(name string) {
 			simtest.Must(0, os.WriteFile(path, simtest.Must(chromedp.Run(p.ctx, chromedp.FullScreenshot(100))), 0o666))
 		}
 	}
+}
+
+var pdfPage = regexp.MustCompile(`/Type /Page\b`)
+
+// sheets returns how many it takes to print the page.
+func (p tab) sheets() int {
+	return len(pdfPage.FindAll(simtest.Must(chromedp.Run(p.ctx, chromedp.PrintToPDF())), -1))
 }
 
 // settle waits until the page shows the answer to its state.

@@ -13,9 +13,9 @@ import (
 	"github.com/ttlsim/ttlsim/sim/sizing"
 )
 
-// Plan reports on the size that a server needs, in about a page.
+// Plan reports on the size that a server needs, on one page.
 func Plan(p *sizing.Plan) *Report {
-	r := planReport{p, &Report{Title: plots.PlanSubtitle(p), Figures: []plots.Figure{plots.Plan(p)}}}
+	r := planReport{p, &Report{Title: plots.PlanSubtitle(p), Figures: []plots.Figure{plots.Plan(p)}, OneSheet: true}}
 	if p.Unknown != "" {
 		r.Answer = []string{unknownMemory(p.Unknown)}
 	}

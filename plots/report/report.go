@@ -32,6 +32,7 @@ type Report struct {
 
 	Scenario string // YAML
 	Command  string // that reproduces it
+	OneSheet bool   // it is printed small, to be handed on
 }
 
 // A Rerun writes the command line that gives a report's scenario, with any further changes, to another command.

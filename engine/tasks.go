@@ -75,7 +75,7 @@ func (e *Engine) tick() time.Duration {
 	ticks := e.cycle.Tick(e.mostTicksAtOnce())
 	e.defrag.Tick(e.cycle.Hz)
 	e.keys.MaintainTables(e.cycle.Hz, ticks)
-	e.keys.Heap.Tick(e.Time(), e.Memory().Used, e.saver.Tick())
+	e.keys.Heap.Tick(e.Time(), e.Memory().Used, e.keys.Books.Traffic(), e.saver.Tick())
 	return e.keys.Clock.Reached() + time.Duration(ticks)*(e.tickPeriod()+e.keys.Profile.Costs.Wakeup)
 }
 

@@ -19,7 +19,11 @@ type Process struct {
 	PadsLarge   bool // an allocation too large for a slab gets one more page
 	FreesLazily bool // pages count in RSS for as long again after the allocator has let go of them
 
-	DeleteWritesObject bool   // deleting a key writes to its object first
+	// The thread's cache holds this many slabs' worth of a class's regions, up to that many.
+	CachedSlabs, MostCached int64
+
+	ChildFreesValues   bool   // once it has written them
+	ExpiryWritesObject bool   // the cycle writes to a key's object as it frees it
 	BuffersRewrite     bool   // a child that rewrites the log also holds the writes made meanwhile
 	DefragCPUPercent   [2]int // the least and the most, by default
 	// DefragSlice is the longest that defragmentation runs at a time; 0 if it takes a tick's share at once.
@@ -65,6 +69,24 @@ func (p *Process) Slab(c SizeClass) (bytes, regions int64) {
 		return size + PageBytes, 1
 	}
 	return size, 1
+}
+
+const largestCached = 32 << 10
+
+// CachedRegions returns how many freed regions of a class the thread's cache can hold.
+func (p *Process) CachedRegions(c SizeClass) int64 {
+	const least = 20
+	if c == 0 || c.Bytes() > largestCached {
+		return 0
+	}
+	_, regions := p.Slab(c)
+	return min(max(p.CachedSlabs*regions, least), p.MostCached)
+}
+
+// ChildReuses reports whether a child compresses each value of that class into the place of the one before. A
+// smaller one has a buffer kept for it.
+func (p *Process) ChildReuses(c SizeClass) bool {
+	return p.ChildFreesValues && c.Bytes() > 8<<10 && c.Bytes() <= largestCached
 }
 
 // A Role is what one of a key's or a member's allocations is for.

@@ -33,7 +33,8 @@ var (
 		},
 		Process: Process{
 			UncountedBytes: 200_000, UnusedBytes: 270_000, MetadataBytes: 2_410_000, CodeBytes: 6_050_000, ChildBytes: 230_000,
-			PadsLarge: true, FreesLazily: true, DeleteWritesObject: true, BuffersRewrite: true, DefragCPUPercent: [2]int{5, 75},
+			CachedSlabs: 2, MostCached: 200,
+			PadsLarge: true, FreesLazily: true, BuffersRewrite: true, DefragCPUPercent: [2]int{5, 75},
 		},
 		Dialect: Dialect{
 			Lacks:          slices.Sorted(slices.Values(slices.Concat(added62, added70, added72, added74, added80, added82, added84, added88, added812, addedByValkey))),
@@ -73,7 +74,7 @@ var (
 		p.Lists.Unchained, p.Jemalloc = true, "5.3.0"
 		p.Strings.SparingSketches, p.Strings.TightSketches = true, true
 		p.Dialect.gain(added72)
-		p.Costs.Examine, p.Process.PadsLarge = Scaling{210, 260, 260}, false
+		p.Costs.Examine, p.Process.PadsLarge, p.Process.ExpiryWritesObject = Scaling{210, 260, 260}, false, true
 		p.StartupBytes, p.ClusterBytes = 866_368, 717_000
 		p.IdleClientBytes, p.DatabaseBytes = 2_360, 476
 	})
@@ -119,7 +120,8 @@ var (
 		}
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
 		p.Costs.RehashKey, p.Costs.DefragLook = Scaling{210, 260, 295}, 600
-		p.Process.UncountedBytes, p.Process.CodeBytes, p.Process.DeleteWritesObject = 2_400_000, 6_200_000, false
+		p.Process.UncountedBytes, p.Process.CodeBytes, p.Process.ExpiryWritesObject = 2_400_000, 6_200_000, false
+		p.Process.CachedSlabs, p.Process.MostCached = 8, 1000
 		p.Lists.HeaderBytes, p.Streams = 56, Streams{HeaderBytes: 192, GroupBytes: 208, PendingOrderBytes: 163, Preallocates: true}
 		p.Dialect.FreeKeywordOrder, p.Dialect.PastSetDeletes, p.Dialect.CountsActive = true, true, true
 		p.Dialect.Members.TakeRoom, p.Dialect.TimesBeforeSetting = nil, true
@@ -153,6 +155,7 @@ var (
 		}
 		p.Strings.Layout, p.Strings.TightSketches = EmbeddedKeyAndValue, false
 		p.Process.MetadataBytes, p.Process.CodeBytes, p.Process.DefragSlice = 2_670_000, 7_500_000, defragSlice
+		p.Process.ChildFreesValues = true
 		p.Members.Sampled, p.Members.Hidden, p.Members.OneCommand = true, true, true
 		p.Streams.GroupBytes, p.Dialect.ScanAsksTypeFirst, p.Dialect.LagPastEndUnknown = 184, true, true
 		p.Dialect.Members = MemberDialect{

@@ -159,6 +159,11 @@ func (b *Books) Wrote(changes, bytes int64) {
 // Logged returns about how many bytes an append-only file would have been sent.
 func (b *Books) Logged() int64 { return b.written }
 
+// Traffic returns about how many bytes have been allocated and freed for requests: their arguments, and what they wrote.
+func (b *Books) Traffic() int64 {
+	return 4*CommandBytes*(b.Changes+b.Stats.Hits+b.Stats.Misses) + b.written
+}
+
 // Checked notes that memory has been held against maxmemory, as it is before each command.
 func (b *Books) Checked() { b.checked = b.memory }
 

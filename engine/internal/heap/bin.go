@@ -16,6 +16,8 @@ func (r region) index() int { return int(r & (1<<regionBits - 1)) }
 
 // A bin is the slabs of one size class. A slab's pages are given back only when all of its regions are free.
 type bin struct {
+	class                  profile.SizeClass
+	fullLevel              int64
 	regionBytes, slabBytes int64
 	regions, words         int // in a slab, and in its map
 
@@ -26,16 +28,13 @@ type bin struct {
 
 	slabs, partial, held int64 // slabs that are not empty; those of them that are not full; regions
 
-	// The thread cache hands out the regions last freed first. Here they are only remembered.
-	recent      [32]region
-	top, cached uint
-
+	recent recent
 	copies copies
 }
 
 func newBin(c profile.SizeClass, p *profile.Process) *bin {
 	bytes, regions := p.Slab(c)
-	return &bin{regionBytes: c.Bytes(), slabBytes: bytes, regions: int(regions), words: int(regions+63) / 64, filling: -1}
+	return &bin{class: c, fullLevel: fullLevel(c, p), regionBytes: c.Bytes(), slabBytes: bytes, regions: int(regions), words: int(regions+63) / 64, filling: -1}
 }
 
 // waste returns the bytes of its slabs that hold nothing. The rest of the slab being filled does not
@@ -46,25 +45,6 @@ func (b *bin) waste() int64 {
 		regions += int64(b.regions - int(b.used[b.filling]))
 	}
 	return b.slabs*b.slabBytes - regions*b.regionBytes
-}
-
-// cacheSize returns how many regions the real thread cache holds.
-func (b *bin) cacheSize() int { return min(max(2*b.regions, 20), 200) }
-
-func (b *bin) remember(r region) {
-	b.top++
-	b.recent[b.top%uint(len(b.recent))], b.cached = r, min(b.cached+1, uint(len(b.recent)))
-}
-
-// recall returns the region last freed, if it is still free and its slab still there.
-func (b *bin) recall() (region, bool) {
-	for b.cached > 0 {
-		r := b.recent[b.top%uint(len(b.recent))]
-		if b.top, b.cached = b.top-1, b.cached-1; b.used[r.slab()] > 0 && *b.word(r)>>(r.index()%64)&1 == 0 {
-			return r, true
-		}
-	}
-	return 0, false
 }
 
 func (b *bin) word(r region) *uint64 { return &b.taken[r.slab()*b.words+r.index()/64] }

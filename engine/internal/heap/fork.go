@@ -15,6 +15,7 @@ type copies struct {
 	abandoned bitset // those of them that the parent has freed
 
 	written, freed int64 // bytes of pages that were shared, and of those abandoned
+	reused         int64 // bytes that the child writes to itself
 	slabs, calls   int64 // at the fork; allocations and frees since
 }
 
@@ -66,7 +67,7 @@ func (b *bin) noteFreed(r region) {
 
 // thinned returns the copies of a bin that has half of the slabs, each standing for twice as many.
 func (c copies) thinned(from, to *bin) copies {
-	half := copies{written: c.written / 2, freed: c.freed / 2, slabs: c.slabs / 2, calls: c.calls / 2}
+	half := copies{written: c.written / 2, freed: c.freed / 2, reused: c.reused / 2, slabs: c.slabs / 2, calls: c.calls / 2}
 	for page := range min(32*len(c.shared.words), to.pageAt(len(to.used), 0)) {
 		if c.shared.has(2*page) && !c.abandoned.has(2*page) {
 			half.shared.add(page)
@@ -89,13 +90,15 @@ func writtenOnChange(f profile.Footprint, role profile.Role, rewritten bool) boo
 	return false
 }
 
-func (h *Heap) writeOnDelete(it *item) {
+// writeOnDelete notes what freeing an item writes to. A request always writes to the object, if only because the
+// next request's arguments take its place.
+func (h *Heap) writeOnDelete(it *item, onRequest bool) {
 	// About one key in four is not the first of its chain. The entry before it is written to, for which its own stands.
 	const chained = 4
 	for role, class := range it.group.footprint {
 		switch role := profile.Role(role); {
 		case class == 0:
-		case role == profile.ObjectRole && h.facts.DeleteWritesObject,
+		case role == profile.ObjectRole && (onRequest || h.facts.ExpiryWritesObject),
 			(role == profile.EntryRole || role == profile.DeadlineRole) && h.rand.IntN(chained) == 0:
 			h.bins[class].writeHeader(it.regions[role])
 		}
@@ -114,11 +117,11 @@ func (h *Heap) Rehashed(role profile.Role) {
 // Fork starts sharing every page with a child, or with false stops.
 func (h *Heap) Fork(shared bool) {
 	h.forked = shared
-	for _, b := range h.bins {
-		if b == nil {
-			continue
-		}
+	for _, b := range h.inUse {
 		b.copies = copies{slabs: b.slabs}
+		if shared && h.facts.ChildReuses(b.class) {
+			b.copies.reused = b.held * profile.PageBytes
+		}
 		for page := 0; shared && page < b.pageAt(len(b.used), 0); page++ {
 			if b.used[page/b.pageAt(1, 0)] > 0 {
 				b.copies.shared.add(page)
@@ -131,12 +134,13 @@ func (h *Heap) Fork(shared bool) {
 // has freed and given back.
 func (h *Heap) Copied() int64 {
 	var written, freed, records int64
-	for _, b := range h.bins {
-		if b != nil {
-			c := &b.copies
-			written, freed = written+c.written, freed+c.freed
-			records += Touched(c.slabs*h.weight*slabRecordBytes, c.calls*h.weight)
+	for _, b := range h.inUse {
+		c := &b.copies
+		written, freed = written+c.written, freed+c.freed
+		if c.reused > 0 { // but for those that are already its own
+			written += c.reused - c.reused*c.written/max(c.slabs*b.slabBytes, c.written)
 		}
+		records += Touched(c.slabs*h.weight*slabRecordBytes, c.calls*h.weight)
 	}
 	return h.weight*written + max(h.weight*freed-h.pages.dirty.held-h.pages.lazy.held, 0) + records
 }

@@ -30,16 +30,21 @@ type Heap struct {
 	facts *profile.Process
 	rand  *rand.Rand // its own, so that it changes nothing else in a run
 
-	weight int64 // how many real items, and slabs, one here stands for
-	most   int   // items
-	groups map[groupKey]*Group
-	index  slots.Table // of the sample, to items
-	items  pool.Pool[item]
-	bins   [256]*bin
-	bySize [256]tally
+	weight  int64 // how many real items, and slabs, one here stands for
+	most    int   // items
+	groups  map[groupKey]*Group
+	index   slots.Table // of the sample, to items
+	items   pool.Pool[item]
+	bins    [256]*bin
+	inUse   []*bin
+	bySize  [256]size
+	minor   [256]bool // some item has a larger allocation beside one of this class
+	all     level
+	inRuns  tally
+	lastRun []uint32 // by class of owner
 
 	waste, slabs int64 // the sum over the bins
-	freedInARow  int
+	undrained    int64 // bytes of traffic
 	forked       bool
 	pages        pages
 }
@@ -48,21 +53,33 @@ type Heap struct {
 type Group struct {
 	groupKey
 	tally
-	alike  *tally // of all groups whose largest allocation is of the same size
-	weight int64  // how many real ones each simulated one stands for
-	reach  uint32 // one whose id ends below this is a candidate
+	own, all *level
+	alike    *tally // of all groups whose largest allocation is of the same size
+	weight   int64  // how many real ones each simulated one stands for
+	reach    uint32 // one whose id ends below this is a candidate
 }
 
 // A tally is how many real items there are, and how many in the sample.
 type tally struct{ real, chosen int64 }
 
-func (g *Group) count(real int64) { g.real, g.alike.real = g.real+real, g.alike.real+real }
+// A size is the items whose largest allocation is of one class.
+type size struct {
+	tally
+	level
+}
+
+func (g *Group) count(real int64) {
+	g.real, g.alike.real = g.real+real, g.alike.real+real
+	g.own.take(real)
+	g.all.take(real)
+}
 
 func (g *Group) choose(n int64) { g.chosen, g.alike.chosen = g.chosen+n, g.alike.chosen+n }
 
 type groupKey struct {
 	footprint profile.Footprint
 	owner     books.Class
+	inRuns    bool
 }
 
 // An item is a key, a member or a value's body that is in the sample.
@@ -74,21 +91,33 @@ type item struct {
 // Init makes h empty. A simulated key stands for at most scale real ones.
 func (h *Heap) Init(facts *profile.Process, scale int64, seed uint64) {
 	*h = Heap{facts: facts, rand: rand.New(rand.NewPCG(seed, 0)), weight: firstShare * scale, most: mostItems, groups: map[groupKey]*Group{}}
+	h.all.most = fullLevel(1, facts)
 }
 
-// Group returns the group of a class's items with that footprint.
-func (h *Heap) Group(owner books.Class, weight int64, footprint profile.Footprint) *Group {
-	key := groupKey{footprint, owner}
+// Group returns the group of a class's items with that footprint, of those in runs or of the others.
+func (h *Heap) Group(owner books.Class, weight int64, footprint profile.Footprint, inRuns bool) *Group {
+	key := groupKey{footprint, owner, inRuns}
 	g := h.groups[key]
 	if g == nil {
-		g = &Group{groupKey: key, weight: weight, alike: &h.bySize[slices.Max(footprint[:])]}
-		g.reach, h.groups[key] = h.reachOf(g), g
+		largest := slices.Max(footprint[:])
+		g = &Group{groupKey: key, weight: weight, own: &h.bySize[largest].level, all: &h.all, alike: &h.bySize[largest].tally}
+		if inRuns {
+			g.alike = &h.inRuns
+		}
+		g.reach, g.own.most, h.groups[key] = h.reachOf(g), fullLevel(largest, h.facts), g
+		for _, class := range footprint {
+			h.minor[class] = h.minor[class] || class != largest
+		}
 	}
 	return g
 }
 
 func (h *Heap) reachOf(g *Group) uint32 {
-	return uint32(candidates * float64(g.weight) / float64(h.weight) * math.MaxUint32)
+	share := float64(g.weight) / float64(h.weight)
+	if !g.inRuns {
+		share *= candidates
+	}
+	return uint32(share * math.MaxUint32)
 }
 
 // Footprint returns the allocations of each of the group's items.
@@ -96,7 +125,10 @@ func (g *Group) Footprint() profile.Footprint { return g.footprint }
 
 // Add allocates an item. No two that are there at once may have the same id.
 func (h *Heap) Add(g *Group, id slots.Pos) {
-	h.AddAll(g, []slots.Pos{id})
+	if uint32(id) < g.reach {
+		h.admit(g, id)
+	}
+	g.count(g.weight)
 }
 
 // AddAll is Add for several.
@@ -104,42 +136,41 @@ func (h *Heap) AddAll(g *Group, ids []slots.Pos) {
 	counted := 0
 	for i, id := range ids {
 		if uint32(id) < g.reach {
-			g.count(g.weight * int64(i+1-counted))
-			counted = i + 1
+			g.count(g.weight * int64(i-counted))
+			counted = i
 			h.admit(g, id)
 		}
 	}
-	h.freedInARow = 0
 	g.count(g.weight * int64(len(ids)-counted))
 }
 
 // Remove frees an item.
 func (h *Heap) Remove(g *Group, id slots.Pos) {
-	h.freedInARow++
 	if g.count(-g.weight); uint32(id) < g.reach {
-		h.dismiss(id)
+		h.dismiss(id, false)
 	}
 }
 
 // RemoveAll is Remove for some keys of a database with that salt.
-func (h *Heap) RemoveAll(g *Group, keys []slots.Slot, salt slots.Pos) {
-	before, reach := h.freedInARow, g.reach
+func (h *Heap) RemoveAll(g *Group, keys []slots.Slot, salt slots.Pos, onRequest bool) {
+	reach := g.reach
 	for i := range keys {
 		if id := keys[i].Pos ^ salt; uint32(id) < reach {
-			h.freedInARow = before + i + 1
-			h.dismiss(id)
+			h.dismiss(id, onRequest)
 		}
 	}
-	h.freedInARow = before + len(keys)
 	g.count(-g.weight * int64(len(keys)))
 }
 
 // Change moves an item to another group of its class, or the same one. Allocations that keep their size keep their
 // place, except for a value that is rewritten.
 func (h *Heap) Change(from, to *Group, id slots.Pos, rewritten bool) {
-	from.count(-from.weight)
-	if to.count(to.weight); uint32(id) < to.reach && (from != to || rewritten || h.forked) {
+	if uint32(id) < to.reach && (from != to || rewritten || h.forked) {
 		h.change(from, to, id, rewritten)
+	}
+	if from != to {
+		from.count(-from.weight)
+		to.count(to.weight)
 	}
 }
 
@@ -151,7 +182,7 @@ func (h *Heap) lacks(t *tally) float64 { return float64(t.real)/float64(h.weight
 // does not have. A group is held to its share only loosely, or its items would be spread too evenly.
 func (h *Heap) admit(g *Group, id slots.Pos) {
 	const groupSlack = 16
-	if candidates*h.rand.Float64() < 1+min(max(h.lacks(g.alike), -1), 1)+h.lacks(&g.tally)/groupSlack {
+	if g.inRuns || candidates*h.rand.Float64() < 1+min(max(h.lacks(g.alike), -1), 1)+h.lacks(&g.tally)/groupSlack {
 		h.sample(g, id)
 	}
 }
@@ -177,14 +208,14 @@ func (h *Heap) sample(g *Group, id slots.Pos) {
 
 func (h *Heap) at(ref slots.Ref) *item { return h.items.At(uint32(ref.Slot().Meta)) }
 
-func (h *Heap) dismiss(id slots.Pos) {
+func (h *Heap) dismiss(id slots.Pos, onRequest bool) {
 	ref, ok := h.index.Find(id)
 	if !ok {
 		return
 	}
 	it := h.at(ref)
 	if h.forked {
-		h.writeOnDelete(it)
+		h.writeOnDelete(it, onRequest)
 	}
 	for role, class := range it.group.footprint {
 		if class != 0 {
@@ -202,11 +233,10 @@ func (h *Heap) forget(ref slots.Ref) {
 
 func (h *Heap) change(from, to *Group, id slots.Pos, rewritten bool) {
 	const mostOff = 2 // before a change of size takes an item into the sample, or out
-	h.freedInARow = 0
 	ref, ok := h.index.Find(id)
 	switch lacks := h.lacks(to.alike); {
 	case ok && from.alike != to.alike && lacks < -mostOff:
-		h.dismiss(id)
+		h.dismiss(id, false)
 		return
 	case !ok && from.alike != to.alike && lacks > mostOff:
 		h.sample(to, id)
@@ -252,11 +282,15 @@ func (h *Heap) rewrite(b *bin, at *region) {
 func (h *Heap) bin(class profile.SizeClass) *bin {
 	if h.bins[class] == nil {
 		h.bins[class] = newBin(class, h.facts)
+		h.inUse = append(h.inUse, h.bins[class])
 	}
 	return h.bins[class]
 }
 
 func (h *Heap) allocate(b *bin) region {
+	if h.cached(b) == 0 {
+		b.recent.n, b.recent.emptied = 0, 0
+	}
 	r, ok := b.recall()
 	if !ok {
 		return h.allocateLowest(b)
@@ -287,9 +321,8 @@ func (h *Heap) take(b *bin, r region) {
 
 func (h *Heap) free(b *bin, r region) {
 	h.release(b, r)
-	if h.freedInARow <= b.cacheSize() {
-		b.remember(r)
-	}
+	b.recent.push(r, b.used[r.slab()] == 0)
+	h.pages.frees += h.weight
 }
 
 func (h *Heap) release(b *bin, r region) {

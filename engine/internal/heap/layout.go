@@ -22,10 +22,8 @@ func (p piece) at() *region { return &p.regions[p.role] }
 // returns those that stay, each with how many regions come before it.
 func (h *Heap) layOut(arrange func(*bin, []piece) (pieces []piece, places []int)) {
 	var byClass [len(h.bins)][]piece
-	for class, b := range h.bins {
-		if b != nil {
-			byClass[class] = make([]piece, 0, b.held)
-		}
+	for _, b := range h.inUse {
+		byClass[b.class] = make([]piece, 0, b.held)
 	}
 	for ref := range h.index.All() {
 		it := h.at(ref)
@@ -36,12 +34,10 @@ func (h *Heap) layOut(arrange func(*bin, []piece) (pieces []piece, places []int)
 		}
 	}
 	h.waste, h.slabs = 0, 0
-	for class, old := range h.bins {
-		if old == nil {
-			continue
-		}
-		b := newBin(profile.SizeClass(class), h.facts)
-		pieces, places := arrange(old, byClass[class])
+	for _, b := range h.inUse {
+		old := *b
+		*b = *newBin(b.class, h.facts)
+		pieces, places := arrange(&old, byClass[b.class])
 		for i, p := range pieces {
 			*p.at() = region(places[i]/b.regions<<regionBits + places[i]%b.regions)
 			b.take(*p.at())
@@ -49,7 +45,7 @@ func (h *Heap) layOut(arrange func(*bin, []piece) (pieces []piece, places []int)
 		if last := len(b.used) - 1; last >= 0 && int(b.used[last]) < b.regions {
 			b.filling = last
 		}
-		h.bins[class], b.copies = b, old.copies.thinned(old, b)
+		b.copies = old.copies.thinned(&old, b)
 		h.count(b, 1)
 	}
 }
@@ -101,7 +97,7 @@ func (h *Heap) scatter(holes float64) {
 // Restart packs everything tightly, as loading a snapshot does, and forgets the pages that were held.
 func (h *Heap) Restart() {
 	h.scatter(0)
-	h.pages = pages{peak: h.pages.peak}
+	h.pages = pages{peak: h.pages.peak, traffic: h.pages.traffic}
 }
 
 // Age makes it the heap of a server that has run for long: its keys are mixed, with that much waste among
@@ -110,8 +106,8 @@ func (h *Heap) Age(waste int64) {
 	h.pages.inheritedWaste = 0
 	h.scatter(0)
 	held := int64(0)
-	for _, b := range h.bins {
-		if b != nil && b.regions > 1 {
+	for _, b := range h.inUse {
+		if b.regions > 1 {
 			held += h.weight * b.held * b.regionBytes
 		}
 	}

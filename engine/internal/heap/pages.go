@@ -20,9 +20,10 @@ type Peaks struct{ RSS, Footprint int64 }
 // pages is what the allocator holds, as of the last tick.
 type pages struct {
 	active, metadata int64
-	dirty, lazy      decay
-	nextStep         time.Duration
-	peak             Peaks
+	cached           int64 // of the active, what only the thread's cache keeps
+	traffic          int64
+	purger
+	peak Peaks
 
 	inheritedWaste, inheritedRSS int64 // of a server that was already running
 }
@@ -35,7 +36,7 @@ const (
 // Process returns the figures for that much used_memory. It changes nothing.
 func (h *Heap) Process(used int64) Process {
 	p := Process{Allocated: used + h.facts.UncountedBytes}
-	p.Active = p.Allocated + max(h.facts.UnusedBytes+h.Waste(), 0)
+	p.Active = p.Allocated + max(h.facts.UnusedBytes+h.Waste(), 0) + h.pages.cached
 	dirty, lazy := h.pages.spareAt(p.Active)
 	p.Resident = p.Active + dirty + h.facts.MetadataBytes + h.metadataAt(p.Active)
 	p.RSS = max(p.Resident+lazy+h.facts.CodeBytes+h.pages.inheritedRSS, 0)
@@ -52,21 +53,18 @@ func (h *Heap) metadataAt(active int64) int64 {
 	return max(h.pages.metadata, h.slabs*h.weight*slabRecordBytes+active/profile.PageBytes*pageRecordBytes)
 }
 
-// Tick lets time pass. Copied is what a child has to itself.
-func (h *Heap) Tick(now time.Duration, used, copied int64) {
-	p, process := &h.pages, h.Process(used)
+// Tick lets time pass. Traffic is the bytes that requests have had allocated and freed so far, and copied
+// what a child has to itself.
+func (h *Heap) Tick(now time.Duration, used, traffic, copied int64) {
+	p := &h.pages
+	h.drainCache(traffic - p.traffic)
+	p.traffic, p.cached = traffic, h.keptByCache()
+	p.beforeFrees(now)
+	process := h.Process(used)
 	p.peak = h.peaksWith(process, copied)
 	p.dirty.held, p.lazy.held = p.spareAt(process.Active)
 	p.active, p.metadata = process.Active, h.metadataAt(process.Active)
-	if p.dirty.idle() && p.lazy.idle() || p.nextStep == 0 {
-		p.nextStep = now + decayStep
-	}
-	for ; p.nextStep <= now; p.nextStep += decayStep {
-		p.lazy.step()
-		if purged := p.dirty.step(); h.facts.FreesLazily {
-			p.lazy.held += purged
-		}
-	}
+	p.run(now, h.facts.FreesLazily)
 }
 
 // Peaks returns the most so far, now included.
@@ -81,7 +79,7 @@ func (h *Heap) ForgetPeaks() { h.pages.peak = Peaks{} }
 
 // Settle makes it as if all that was freed had gone back.
 func (h *Heap) Settle(used int64) {
-	h.pages.dirty, h.pages.lazy, h.pages.peak = decay{}, decay{}, Peaks{}
+	h.pages.purger, h.pages.peak = purger{}, Peaks{}
 	h.pages.active = h.Process(used).Active
 }
 
@@ -89,44 +87,4 @@ func (h *Heap) Settle(used int64) {
 func (h *Heap) InheritRSS(used, beyond int64) {
 	h.Settle(used)
 	h.pages.inheritedRSS += used + h.facts.UnusedBytes + h.Waste() + beyond - h.Process(used).RSS
-}
-
-// A decay gives freed pages back to the system along an S-curve, over ten seconds.
-type decay struct {
-	held    int64
-	allowed int64
-	freed   [decaySteps]int64 // in each step, the latest first
-}
-
-const (
-	decaySteps = 20
-	decayStep  = 10 * time.Second / decaySteps
-)
-
-var stillHeld = func() (share [decaySteps]float64) {
-	for step := range share {
-		x := 1 - float64(step+1)/decaySteps // pages are freed in the course of a step
-		x += 0.5 / decaySteps
-		share[step] = x * x * x * (x*(6*x-15) + 10)
-	}
-	return share
-}()
-
-func (d *decay) idle() bool { return d.held == 0 && d.allowed == 0 }
-
-// step returns the bytes that go.
-func (d *decay) step() (purged int64) {
-	if d.idle() {
-		return 0
-	}
-	copy(d.freed[1:], d.freed[:])
-	d.freed[0] = max(d.held-d.allowed, 0)
-	allowed := 0.0
-	for step, bytes := range d.freed {
-		allowed += float64(bytes) * stillHeld[step]
-	}
-	d.allowed = int64(allowed)
-	purged = max(d.held-d.allowed, 0)
-	d.held -= purged
-	return purged
 }

@@ -14,6 +14,7 @@ type DB struct {
 	// Keys without a TTL are stored apart, so that they cost the active cycle nothing.
 	volatile, plain slots.Table
 	all, expires    Index
+	shared          sharedSweep
 
 	// The collections with member TTLs: Redis orders them, and Valkey samples them.
 	ordered      Order

@@ -51,7 +51,7 @@ func (o *Object) keySize(s *profile.Sizer) profile.Allocated {
 // measure works out the size of a key, without its members, and returns its group.
 func (ks *Keyspace) measure(o *Object) *heap.Group {
 	size := o.keySize(&ks.Sizer)
-	o.keyBytes, o.group = size.Used, ks.Heap.Group(o.account.Class, o.account.Weight, size.Footprint)
+	o.keyBytes, o.group = size.Used, ks.Heap.Group(o.account.Class, o.account.Weight, size.Footprint, false)
 	return o.group
 }
 

@@ -31,7 +31,10 @@ func (db *DB) releaseAlike(keys []slots.Slot, bytes int64, o *Object, cause book
 		group = o.group
 		bytes -= db.dropObject(o, cause)
 	}
-	ks.Heap.RemoveAll(group, keys, db.salt)
+	ks.Heap.RemoveAll(group, keys, db.salt, cause != books.ByCycle)
+	if ks.Books.Forked && cause == books.ByCycle {
+		db.shared.expired += count
+	}
 	if ks.Books.OnRemove != nil {
 		ks.Books.OnRemove(ks.describe(keys, bytes, cause))
 	}

@@ -70,7 +70,7 @@ func (ks *Keyspace) StringShape(c books.Class, nameLen int64, value profile.Text
 	s := shape{class: c, weight: ks.Books.Classes[c].Weight}
 	for ttl := range s.bytes {
 		size := ks.Sizer.StringKey(nameLen, value, ttl == 1)
-		s.bytes[ttl], s.groups[ttl] = size.Used, ks.Heap.Group(c, s.weight, size.Footprint)
+		s.bytes[ttl], s.groups[ttl] = size.Used, ks.Heap.Group(c, s.weight, size.Footprint, false)
 	}
 	return ks.intern(s)
 }

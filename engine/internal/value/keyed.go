@@ -61,6 +61,7 @@ type keyed struct {
 	owned
 	members  slots.Table
 	contents profile.Contents
+	run      heap.Run
 	table    *dict.Dict // the real hashtable, once there is one
 }
 
@@ -102,10 +103,13 @@ func (k *keyed) group(size *profile.MemberSize, ttl bool) *heap.Group {
 	if ttl {
 		which = 1
 	}
-	return k.account.groupOf(k.env, &k.account.member[which], size.Table[which].Footprint)
+	return k.account.groupOf(k.env, &k.account.member[which], size.Table[which].Footprint, k.run.Exists())
 }
 
-func (k *keyed) heapID(id MemberID) slots.Pos { return id.pos ^ k.account.ID }
+func (k *keyed) heapID(id MemberID) slots.Pos { return k.run.ID(id.pos ^ k.account.ID) }
+
+// WrittenWhole says of an empty collection that it will get that many members, which then stay until its key goes.
+func (k *keyed) WrittenWhole(members int64) { k.run = k.env.Heap.NewRun(k.account.Class, members) }
 
 // place puts a member into the heap, in place of the one of that name in group old, if any.
 func (k *keyed) place(id MemberID, old, group *heap.Group) {

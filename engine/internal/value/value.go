@@ -87,10 +87,10 @@ func (a *Account) EndBatch(env *Env, bytes, members int64, body profile.Footprin
 	env.Books.Wrote(a.Weight*max(members-a.Members, 1), a.Weight*(books.CommandBytes+max(bytes-a.Bytes, 0)))
 	a.Settle(&env.Books, bytes, members)
 	if before := a.body; before == nil {
-		env.Heap.Add(a.groupOf(env, &a.body, body), a.ID)
+		env.Heap.Add(a.groupOf(env, &a.body, body, false), a.ID)
 	} else if before.Footprint() != body || env.Books.Forked {
 		// A compact value is shifted about by any change. A table is written to here and there.
-		env.Heap.Change(before, a.groupOf(env, &a.body, body), a.ID, env.Books.Forked && body[profile.TextRole].Bytes() <= 2*profile.PageBytes)
+		env.Heap.Change(before, a.groupOf(env, &a.body, body, false), a.ID, env.Books.Forked && body[profile.TextRole].Bytes() <= 2*profile.PageBytes)
 	}
 }
 
@@ -102,9 +102,9 @@ func (a *Account) Close(env *Env) {
 }
 
 // groupOf returns a footprint's group, which is most often the one last used.
-func (a *Account) groupOf(env *Env, last **heap.Group, f profile.Footprint) *heap.Group {
+func (a *Account) groupOf(env *Env, last **heap.Group, f profile.Footprint, inRuns bool) *heap.Group {
 	if *last == nil || (*last).Footprint() != f {
-		*last = env.Heap.Group(a.Class, a.Weight, f)
+		*last = env.Heap.Group(a.Class, a.Weight, f, inRuns)
 	}
 	return *last
 }

@@ -64,6 +64,9 @@ func (c *client) putMembers(w write) {
 	switch c.Type {
 	case profile.SortedSet:
 		set := open(c, &w, engine.Entry.SortedSet, c.db.NewSortedSet)
+		if set.Len() == 0 && c.writesWhole() {
+			set.WrittenWhole(min(last-first+1, most))
+		}
 		for member := first; member <= last; member++ {
 			c.score(set, n, member, c.ScoreAt(from))
 			set.Trim(most)
@@ -91,6 +94,9 @@ func (c *client) putMembers(w write) {
 	}
 }
 
+// writesWhole reports whether its collections are written at once, and their members go only with the key.
+func (c *client) writesWhole() bool { return c.MemberWrites == 0 && !c.HasMemberTTL() }
+
 func (c *client) score(set *engine.SortedSet, n uint64, member int64, score float64) {
 	set.Put(c.e.NumberedMember(uint64(member)), c.memberShape(profile.SortedSet, c.Names.Name(n, member), profile.ScoreText(score)), score)
 }
@@ -99,6 +105,9 @@ func (c *client) putInCollection(w *write) {
 	members := open(c, w, engine.Entry.Collection, func(key engine.Key, label engine.Label, deadline engine.Millis) *engine.Collection {
 		return c.db.NewCollection(key, c.Type, label, deadline)
 	})
+	if members.Len() == 0 && c.writesWhole() {
+		members.WrittenWhole(w.last - w.first + 1)
+	}
 	members.Reserve(w.last-w.first+1, c.SideIndex == 0 && c.HasMemberTTL())
 	var index *engine.SortedSet
 	for member := w.first; member <= w.last; member++ {

@@ -17,7 +17,7 @@ func (h *Heap) Compact(cursor slots.Pos) (next slots.Pos, looked, moved int64) {
 		}
 		looked += h.weight
 		if b, from := h.bins[class], it.regions[role]; b.worthLeaving(from.slab()) {
-			it.regions[role] = h.allocateLowest(b)
+			it.regions[role] = h.place(b, b.lowest())
 			h.release(b, from)
 			moved += h.weight
 		}

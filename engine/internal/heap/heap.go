@@ -6,11 +6,8 @@
 package heap
 
 import (
-	"math"
 	"math/rand/v2"
-	"slices"
 
-	"github.com/ttlsim/ttlsim/engine/internal/books"
 	"github.com/ttlsim/ttlsim/engine/internal/pool"
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 	"github.com/ttlsim/ttlsim/engine/profile"
@@ -21,65 +18,40 @@ const (
 	mostItems  = 24_000 // this many, when half are let go
 	// A sample that has been thinned is kept smaller, as its slabs compete with a large keyspace for the cache.
 	mostThinned = 10_000
+	// A run that has put this many items through the sample is long enough for their time to matter. Its sample is
+	// halved, down to one key in lastShare, for as long as a slab of each class stands for little of the process.
+	longTurnover = 32_000
+	lastShare    = 64
+	coarsest     = 0.2
 	// There are this many candidates for each place in the sample.
-	candidates = 3
+	candidates = 2
 )
 
 // A Heap is one server's allocator.
 type Heap struct {
 	facts *profile.Process
 	rand  *rand.Rand // its own, so that it changes nothing else in a run
+	scale int64
 
-	weight  int64 // how many real items, and slabs, one here stands for
-	most    int   // items
+	weight   int64       // how many real items, and slabs, one here stands for
+	most     int         // items
+	turnover int         // items so far
+	index    slots.Table // of the sample, to items
+	items    pool.Pool[item]
+	bins     [256]*bin
+	inUse    []*bin
+
 	groups  map[groupKey]*Group
-	index   slots.Table // of the sample, to items
-	items   pool.Pool[item]
-	bins    [256]*bin
-	inUse   []*bin
 	bySize  [256]size
-	minor   [256]bool // some item has a larger allocation beside one of this class
-	all     level
 	inRuns  tally
 	lastRun []uint32 // by class of owner
 
-	waste, slabs int64 // the sum over the bins
-	undrained    int64 // bytes of traffic
-	forked       bool
-	pages        pages
-}
+	minor     [256]bool // some item has a larger allocation beside one of this class
+	all       level     // of the cache, for those classes
+	undrained int64     // bytes of traffic
 
-// A Group is the keys or members of one class that have the same allocations.
-type Group struct {
-	groupKey
-	tally
-	own, all *level
-	alike    *tally // of all groups whose largest allocation is of the same size
-	weight   int64  // how many real ones each simulated one stands for
-	reach    uint32 // one whose id ends below this is a candidate
-}
-
-// A tally is how many real items there are, and how many in the sample.
-type tally struct{ real, chosen int64 }
-
-// A size is the items whose largest allocation is of one class.
-type size struct {
-	tally
-	level
-}
-
-func (g *Group) count(real int64) {
-	g.real, g.alike.real = g.real+real, g.alike.real+real
-	g.own.take(real)
-	g.all.take(real)
-}
-
-func (g *Group) choose(n int64) { g.chosen, g.alike.chosen = g.chosen+n, g.alike.chosen+n }
-
-type groupKey struct {
-	footprint profile.Footprint
-	owner     books.Class
-	inRuns    bool
+	forked bool
+	pages  pages
 }
 
 // An item is a key, a member or a value's body that is in the sample.
@@ -90,38 +62,9 @@ type item struct {
 
 // Init makes h empty. A simulated key stands for at most scale real ones.
 func (h *Heap) Init(facts *profile.Process, scale int64, seed uint64) {
-	*h = Heap{facts: facts, rand: rand.New(rand.NewPCG(seed, 0)), weight: firstShare * scale, most: mostItems, groups: map[groupKey]*Group{}}
+	*h = Heap{facts: facts, rand: rand.New(rand.NewPCG(seed, 0)), weight: firstShare * scale, most: mostItems, scale: scale, groups: map[groupKey]*Group{}}
 	h.all.most = fullLevel(1, facts)
 }
-
-// Group returns the group of a class's items with that footprint, of those in runs or of the others.
-func (h *Heap) Group(owner books.Class, weight int64, footprint profile.Footprint, inRuns bool) *Group {
-	key := groupKey{footprint, owner, inRuns}
-	g := h.groups[key]
-	if g == nil {
-		largest := slices.Max(footprint[:])
-		g = &Group{groupKey: key, weight: weight, own: &h.bySize[largest].level, all: &h.all, alike: &h.bySize[largest].tally}
-		if inRuns {
-			g.alike = &h.inRuns
-		}
-		g.reach, g.own.most, h.groups[key] = h.reachOf(g), fullLevel(largest, h.facts), g
-		for _, class := range footprint {
-			h.minor[class] = h.minor[class] || class != largest
-		}
-	}
-	return g
-}
-
-func (h *Heap) reachOf(g *Group) uint32 {
-	share := float64(g.weight) / float64(h.weight)
-	if !g.inRuns {
-		share *= candidates
-	}
-	return uint32(share * math.MaxUint32)
-}
-
-// Footprint returns the allocations of each of the group's items.
-func (g *Group) Footprint() profile.Footprint { return g.footprint }
 
 // Add allocates an item. No two that are there at once may have the same id.
 func (h *Heap) Add(g *Group, id slots.Pos) {
@@ -177,7 +120,7 @@ func (h *Heap) Change(from, to *Group, id slots.Pos, rewritten bool) {
 // lacks returns how many more items the sample should have.
 func (h *Heap) lacks(t *tally) float64 { return float64(t.real)/float64(h.weight) - float64(t.chosen) }
 
-// admit takes one candidate in three, but more or fewer if the sample is off its share. Left to chance, the
+// admit takes one candidate in two, but more or fewer if the sample is off its share. Left to chance, the
 // count of a size would swing more than the real one, and each swing would leave holes that the real server
 // does not have. A group is held to its share only loosely, or its items would be spread too evenly.
 func (h *Heap) admit(g *Group, id slots.Pos) {
@@ -200,10 +143,20 @@ func (h *Heap) sample(g *Group, id slots.Pos) {
 			it.regions[role] = h.allocate(h.bin(class))
 		}
 	}
-	if h.index.Len() > h.most {
+	if h.turnover++; h.index.Len() > h.most {
 		h.most = mostThinned
 		h.thin()
+	} else if h.turnover%longTurnover == 0 && h.isFinerThanNeeded() {
+		h.thin()
 	}
+}
+
+func (h *Heap) isFinerThanNeeded() bool {
+	grain := int64(0)
+	for _, b := range h.inUse {
+		grain += 2 * h.weight * b.slabBytes
+	}
+	return !h.forked && h.weight < lastShare*h.scale && float64(grain) <= coarsest*float64(h.pages.active+h.facts.FixedBytes())
 }
 
 func (h *Heap) at(ref slots.Ref) *item { return h.items.At(uint32(ref.Slot().Meta)) }
@@ -288,35 +241,21 @@ func (h *Heap) bin(class profile.SizeClass) *bin {
 }
 
 func (h *Heap) allocate(b *bin) region {
-	if h.cached(b) == 0 {
+	if b.recent.n > 0 && h.cached(b) == 0 {
 		b.recent.n, b.recent.emptied = 0, 0
 	}
 	r, ok := b.recall()
 	if !ok {
-		return h.allocateLowest(b)
+		r = b.lowest()
 	}
-	h.place(b, r)
-	return r
+	return h.place(b, r)
 }
 
-func (h *Heap) allocateLowest(b *bin) region {
-	h.count(b, -1)
-	r := b.lowest()
-	h.take(b, r)
-	return r
-}
-
-func (h *Heap) place(b *bin, r region) {
-	h.count(b, -1)
-	h.take(b, r)
-}
-
-// take uses a region of a bin that has been counted out, and counts the bin in again.
-func (h *Heap) take(b *bin, r region) {
-	b.take(r)
-	if h.count(b, 1); h.forked {
+func (h *Heap) place(b *bin, r region) region {
+	if b.take(r); h.forked {
 		b.writeWhole(r)
 	}
+	return r
 }
 
 func (h *Heap) free(b *bin, r region) {
@@ -326,20 +265,24 @@ func (h *Heap) free(b *bin, r region) {
 }
 
 func (h *Heap) release(b *bin, r region) {
-	h.count(b, -1)
-	b.give(r)
-	if h.count(b, 1); h.forked {
+	if b.give(r); h.forked {
 		b.noteFreed(r)
 	}
 }
 
-func (h *Heap) count(b *bin, sign int64) {
-	h.waste += sign * b.waste()
-	h.slabs += sign * b.slabs
+// Waste returns the bytes of slabs that hold nothing.
+func (h *Heap) Waste() int64 {
+	waste, _ := h.totals()
+	return waste
 }
 
-// Waste returns the bytes of slabs that hold nothing.
-func (h *Heap) Waste() int64 { return h.waste*h.weight + h.pages.inheritedWaste }
+// totals returns the real waste, and the real number of slabs.
+func (h *Heap) totals() (waste, slabs int64) {
+	for _, b := range h.inUse {
+		waste, slabs = waste+b.waste(), slabs+b.slabs
+	}
+	return waste*h.weight + h.pages.inheritedWaste, slabs * h.weight
+}
 
 // Pinned returns, for each of that many classes, the waste in the slabs that its items keep from being freed.
 func (h *Heap) Pinned(classes int) []int64 {

@@ -1,8 +1,7 @@
 package heap
 
 import (
-	"cmp"
-	"slices"
+	"math/bits"
 
 	"github.com/ttlsim/ttlsim/engine/internal/slots"
 	"github.com/ttlsim/ttlsim/engine/profile"
@@ -13,7 +12,6 @@ type piece struct {
 	id slots.Pos
 	*item
 	role profile.Role
-	was  region
 }
 
 func (p piece) at() *region { return &p.regions[p.role] }
@@ -29,11 +27,10 @@ func (h *Heap) layOut(arrange func(*bin, []piece) (pieces []piece, places []int)
 		it := h.at(ref)
 		for role, class := range it.group.footprint {
 			if class != 0 {
-				byClass[class] = append(byClass[class], piece{ref.Slot().Pos, it, profile.Role(role), it.regions[role]})
+				byClass[class] = append(byClass[class], piece{ref.Slot().Pos, it, profile.Role(role)})
 			}
 		}
 	}
-	h.waste, h.slabs = 0, 0
 	for _, b := range h.inUse {
 		old := *b
 		*b = *newBin(b.class, h.facts)
@@ -46,7 +43,6 @@ func (h *Heap) layOut(arrange func(*bin, []piece) (pieces []piece, places []int)
 			b.filling = last
 		}
 		b.copies = old.copies.thinned(&old, b)
-		h.count(b, 1)
 	}
 }
 
@@ -58,7 +54,7 @@ func (h *Heap) thin() {
 	}
 	stays := func(id slots.Pos, it *item) bool { return uint32(id) < it.group.reach }
 	h.layOut(func(b *bin, all []piece) (_ []piece, places []int) {
-		slices.SortFunc(all, func(a, b piece) int { return cmp.Compare(a.was, b.was) })
+		all = b.inOrder(all)
 		slabsBefore, slab, pieces := -1, -1, all[:0]
 		for before, p := range all {
 			if p.at().slab() != slab {
@@ -80,6 +76,21 @@ func (h *Heap) thin() {
 		ref, _ := h.index.Find(id)
 		h.forget(ref)
 	}
+}
+
+// inOrder sorts all of a bin's pieces by their place, which its maps give without any comparing.
+func (b *bin) inOrder(pieces []piece) []piece {
+	before, sum := make([]int, len(b.taken)), 0
+	for i, word := range b.taken {
+		before[i], sum = sum, sum+bits.OnesCount64(word)
+	}
+	sorted := make([]piece, len(pieces))
+	for _, p := range pieces {
+		r := *p.at()
+		i := r.slab()*b.words + r.index()/64
+		sorted[before[i]+bits.OnesCount64(b.taken[i]&(1<<(r.index()%64)-1))] = p
+	}
+	return sorted
 }
 
 // scatter mixes each bin's allocations at random, with that many holes for each on average.

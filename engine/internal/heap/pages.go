@@ -35,22 +35,25 @@ const (
 
 // Process returns the figures for that much used_memory. It changes nothing.
 func (h *Heap) Process(used int64) Process {
-	p := Process{Allocated: used + h.facts.UncountedBytes}
-	p.Active = p.Allocated + max(h.facts.UnusedBytes+h.Waste(), 0) + h.pages.cached
-	dirty, lazy := h.pages.spareAt(p.Active)
-	p.Resident = p.Active + dirty + h.facts.MetadataBytes + h.metadataAt(p.Active)
-	p.RSS = max(p.Resident+lazy+h.facts.CodeBytes+h.pages.inheritedRSS, 0)
+	p, _ := h.process(used)
 	return p
+}
+
+func (h *Heap) process(used int64) (p Process, metadata int64) {
+	waste, slabs := h.totals()
+	p.Allocated = used + h.facts.UncountedBytes
+	p.Active = p.Allocated + max(h.facts.UnusedBytes+waste, 0) + h.pages.cached
+	dirty, lazy := h.pages.spareAt(p.Active)
+	metadata = max(h.pages.metadata, slabs*slabRecordBytes+p.Active/profile.PageBytes*pageRecordBytes)
+	p.Resident = p.Active + dirty + h.facts.MetadataBytes + metadata
+	p.RSS = max(p.Resident+lazy+h.facts.CodeBytes+h.pages.inheritedRSS, 0)
+	return p, metadata
 }
 
 // spareAt returns the freed pages that are still held, once growth has reused what it can.
 func (p *pages) spareAt(active int64) (dirty, lazy int64) {
 	dirty = p.dirty.held + p.active - active
 	return max(dirty, 0), max(p.lazy.held+min(dirty, 0), 0)
-}
-
-func (h *Heap) metadataAt(active int64) int64 {
-	return max(h.pages.metadata, h.slabs*h.weight*slabRecordBytes+active/profile.PageBytes*pageRecordBytes)
 }
 
 // Tick lets time pass. Traffic is the bytes that requests have had allocated and freed so far, and copied
@@ -60,10 +63,10 @@ func (h *Heap) Tick(now time.Duration, used, traffic, copied int64) {
 	h.drainCache(traffic - p.traffic)
 	p.traffic, p.cached = traffic, h.keptByCache()
 	p.beforeFrees(now)
-	process := h.Process(used)
+	process, metadata := h.process(used)
 	p.peak = h.peaksWith(process, copied)
 	p.dirty.held, p.lazy.held = p.spareAt(process.Active)
-	p.active, p.metadata = process.Active, h.metadataAt(process.Active)
+	p.active, p.metadata = process.Active, metadata
 	p.run(now, h.facts.FreesLazily)
 }
 

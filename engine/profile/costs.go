@@ -19,9 +19,10 @@ type Costs struct {
 	Cycle        time.Duration // to start a cycle that has work, with cold caches
 	Wakeup       time.Duration // by which a timer fires late
 
-	ForkPage               time.Duration // to fork, for each resident page
-	SaveKey, SaveKiB       time.Duration // for a child to write a key or a member, and a KiB of them
-	DefragLook, DefragMove time.Duration // to ask whether an allocation should move, and to move it
+	ForkPage         time.Duration // to fork, for each resident page
+	SaveKey, SaveKiB time.Duration // for a child to write a key or a member, and a KiB of them
+	DefragLook       Scaling       // to ask whether an allocation should move
+	DefragMove       time.Duration // to move it
 }
 
 // Scaling is a cost at 100,000, 1 million and 5 million keys. It rises as tables outgrow the CPU's caches.
@@ -50,6 +51,6 @@ func (c *Costs) Named() map[string][]*time.Duration {
 		"expire": bySize(&c.Expire), "examine": bySize(&c.Examine), "expire-field": bySize(&c.ExpireField), "rehash-key": bySize(&c.RehashKey),
 		"expire-member": {&c.ExpireMember}, "rescan-bucket": {&c.RescanBucket}, "free-member": {&c.FreeMember},
 		"empty-bucket": {&c.EmptyBucket}, "cycle": {&c.Cycle}, "wakeup": {&c.Wakeup},
-		"fork-page": {&c.ForkPage}, "save-key": {&c.SaveKey}, "save-kib": {&c.SaveKiB}, "defrag-look": {&c.DefragLook}, "defrag-move": {&c.DefragMove},
+		"fork-page": {&c.ForkPage}, "save-key": {&c.SaveKey}, "save-kib": {&c.SaveKiB}, "defrag-look": bySize(&c.DefragLook), "defrag-move": {&c.DefragMove},
 	}
 }

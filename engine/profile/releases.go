@@ -29,7 +29,7 @@ var (
 			Expire: Scaling{400, 600, 960}, Examine: Scaling{85, 90, 90}, ExpireField: Scaling{200, 310, 780}, RehashKey: Scaling{150, 170, 240},
 			FreeMember: 220, ExpireMember: 80,
 			EmptyBucket: 2, Cycle: 15 * time.Microsecond, Wakeup: 150 * time.Microsecond,
-			ForkPage: 120, SaveKey: 650, SaveKiB: 7500, DefragLook: 300, DefragMove: 300,
+			ForkPage: 120, SaveKey: 650, SaveKiB: 7500, DefragLook: Scaling{420, 610, 610}, DefragMove: 670,
 		},
 		Process: Process{
 			UncountedBytes: 200_000, UnusedBytes: 270_000, MetadataBytes: 2_410_000, CodeBytes: 6_050_000, ChildBytes: 230_000,
@@ -91,7 +91,7 @@ var (
 		}
 		p.Collections.ListpackExBytes, p.Collections.TTLHeader, p.Collections.TTLBytes = 32, 40, 18
 		p.Costs.Expire, p.Costs.Examine = Scaling{360, 750, 1240}, Scaling{260, 295, 295}
-		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.DefragLook = Scaling{210, 290, 425}, 130, 450
+		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.DefragLook = Scaling{210, 290, 425}, 130, Scaling{410, 760, 760}
 		p.Dialect.gain(added74)
 		p.StartupBytes, p.ClusterBytes = 948_608, 1_333_000
 		p.DatabaseBytes, p.MostSamples = 924, 64
@@ -119,7 +119,7 @@ var (
 			},
 		}
 		p.Costs.Expire, p.Costs.Examine, p.Costs.FreeMember = Scaling{470, 830, 1660}, Scaling{235, 320, 320}, 60
-		p.Costs.RehashKey, p.Costs.DefragLook = Scaling{210, 260, 295}, 600
+		p.Costs.RehashKey, p.Costs.DefragLook, p.Costs.DefragMove = Scaling{210, 260, 295}, Scaling{1390, 1650, 1650}, 990
 		p.Process.UncountedBytes, p.Process.CodeBytes, p.Process.ExpiryWritesObject = 2_400_000, 6_200_000, false
 		p.Process.CachedSlabs, p.Process.MostCached = 8, 1000
 		p.Lists.HeaderBytes, p.Streams = 56, Streams{HeaderBytes: 192, GroupBytes: 208, PendingOrderBytes: 163, Preallocates: true}
@@ -170,7 +170,7 @@ var (
 				SortedSet: {Header: Size{736, 616}, Bucket: SevenSlots, Packed: true, NodeBytes: 17},
 			},
 		}
-		p.Costs.Expire, p.Costs.Examine, p.Costs.DefragLook = Scaling{350, 510, 420}, Scaling{95, 180, 180}, 600
+		p.Costs.Expire, p.Costs.Examine, p.Costs.DefragLook = Scaling{350, 510, 420}, Scaling{95, 180, 180}, Scaling{740, 1100, 1100}
 		p.Costs.RehashKey, p.Costs.FreeMember, p.Costs.RescanBucket = Scaling{75, 75, 75}, 40, 10
 		p.StartupBytes, p.ClusterBytes, p.ClientBytes, p.BacklogBytes = 927_352, 1_838_000, 1_900, 10<<20
 		p.Dialect.gain(slices.Concat(added80, addedByValkey, []string{"msetex", "set ifeq"}))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,9 +94,11 @@ func MeasureCosts(ctx context.Context, s *model.Scenario, b Binary) (Costs, erro
 	if s.Forks() {
 		measure("fork-page", t.forkPage)
 	}
-	if slices.ContainsFunc(s.Phases(), func(p model.Phase) bool { return p.Config.Defrag.On }) {
-		look := measure("defrag-look", func() float64 { return t.defragment(false, 0) })
-		measure("defrag-move", func() float64 { return t.defragment(true, look) })
+	if i := slices.IndexFunc(s.Phases(), func(p model.Phase) bool { return p.Config.Defrag.On }); i >= 0 {
+		limits := s.Phases()[i].Config.Defrag
+		percent := int(math.Ceil(math.Sqrt(float64(limits.LeastCPUPercent * limits.MostCPUPercent))))
+		look := measure("defrag-look", func() float64 { return t.defragment(percent, false, 0) })
+		measure("defrag-move", func() float64 { return t.defragment(percent, true, look) })
 	}
 	return costs, t.err
 }
@@ -232,22 +235,28 @@ func (t *timer) forkPage() float64 {
 	return 1000 * t.field("latest_fork_usec") / (t.field("used_memory_rss") / profile.PageBytes)
 }
 
-// defragment times a pass or two over packed keys, for each allocation looked at. With holes between
-// the keys, it times what moving one adds to that.
-func (t *timer) defragment(holes bool, look float64) float64 {
-	if t.each(2*t.keys, "redis.call('SET', 'key:' .. i, v, 'EX', 86400)"); holes {
-		t.each(2*t.keys, "if math.random() < 0.5 then redis.call('DEL', 'key:' .. i) end")
+// defragment times part of a pass over packed keys, for each allocation looked at. With holes between the keys,
+// it times what moving one adds to that. It takes that per cent of the thread, as short turns find the CPU's
+// caches cold, and take about twice as long for each key as long ones.
+func (t *timer) defragment(percent int, holes bool, look float64) float64 {
+	keys := t.keys
+	if holes {
+		keys *= 2
+	}
+	if t.each(keys, "redis.call('SET', 'key:' .. i, v, 'EX', 86400)"); holes {
+		t.each(keys, "if math.random() < 0.5 then redis.call('DEL', 'key:' .. i) end")
 	}
 	t.settle()
 	t.do("CONFIG", "RESETSTAT")
-	for name, value := range map[string]int{"ignore-bytes": 1, "threshold-lower": 0, "cycle-max": 75, "cycle-min": 75} {
+	for name, value := range map[string]int{"ignore-bytes": 1, "threshold-lower": 0, "cycle-max": percent, "cycle-min": percent} {
 		t.do("CONFIG", "SET", "active-defrag-"+name, value)
 	}
 	cpu := func() float64 { return 1e9 * (t.field("used_cpu_user") + t.field("used_cpu_sys")) }
 	looked := func() float64 { return t.field("active_defrag_hits") + t.field("active_defrag_misses") }
+	const enough = 100_000
 	before := cpu()
 	t.do("CONFIG", "SET", "activedefrag", "yes")
-	t.wait("defragmentation", func() bool { time.Sleep(100 * time.Millisecond); return looked() >= 4*float64(t.keys) })
+	t.wait("defragmentation", func() bool { time.Sleep(100 * time.Millisecond); return looked() >= enough })
 	t.do("CONFIG", "SET", "activedefrag", "no")
 	took := cpu() - before
 	if holes {

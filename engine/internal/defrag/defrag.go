@@ -35,9 +35,10 @@ func (d *Defragmenter) Tick(hz int) {
 		d.percent, d.nextLook = max(d.percent, d.wanted()), now+time.Second
 	}
 	budget, costs := time.Duration(d.percent)*time.Second/time.Duration(100*hz), &ks.Profile.Costs
-	for d.owed < budget {
+	keys, _ := ks.Keys()
+	for look := costs.DefragLook.At(keys); d.owed < budget; {
 		next, looked, moved := ks.Heap.Compact(d.cursor)
-		d.owed += time.Duration(looked)*costs.DefragLook + time.Duration(moved)*costs.DefragMove
+		d.owed += time.Duration(looked)*look + time.Duration(moved)*costs.DefragMove
 		ks.Books.Stats.DefragHits += moved
 		if d.cursor = next; next == 0 {
 			d.percent = d.wanted()

@@ -66,6 +66,9 @@ func (v Validation) Report() *Report {
 		r.say("The hardest column is %s. At its worst it is %s on the real server and %s simulated, an error of %s where %s is allowed.", row[0], row[1], row[2], row[3], row[4])
 		r.Figures[0], r.Figures[worst] = r.Figures[worst], r.Figures[0]
 	}
+	if factor, known := recording.CycleTimeFactor(v.Result, v.Recordings); known && !v.Comparison.Matches() && (factor > 2 || factor < 0.5) {
+		r.say("The real expiry cycle took %s times the CPU time that was simulated, so that machine's speed is not the one assumed.", human.Number(factor))
+	}
 	if v.Comparison.Matches() {
 		r.advise("Nothing needs changing: forecasts of this scenario hold on that server.")
 	} else {

@@ -11,9 +11,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/model/survey"
 	"github.com/ttlsim/ttlsim/sim/simtest"
+	"github.com/ttlsim/ttlsim/sim/sizing"
 )
 
 var update = flag.Bool("update", false, "rewrite the table of backtests in docs/accuracy.md")
@@ -38,6 +41,21 @@ func TestEveryBacktestComesTrue(t *testing.T) {
 		}
 	}
 	simtest.Published(t, "docs/accuracy.md", table, *update)
+}
+
+func TestAPlanForTheLeakComesTrue(t *testing.T) {
+	const limit = 80e6
+	dir := simtest.Shared(t, "backtests/leak")
+	real := readFuture(dir + "/as-is.csv")
+	used, horizon := real("used_memory"), slices.Max(real("time_s"))
+	peak := slices.Max(used)
+	doc := simtest.Must(imported(t, survey.Options{}, capturedIn(dir)...).With("", fmt.Sprintf("maxmemory=%.0f", limit)))
+	p := simtest.Must(sizing.Make(t.Context(), []*model.Scenario{simtest.Must(doc.Scenario())}, sizing.Options{Seed: 1, Horizon: time.Duration(horizon) * time.Second}))
+	full := (limit - used[0]) / (peak - used[0]) * horizon
+	t.Logf("full after %.0f s, and %.0f s by the real slope; a container of %.1f MB for a peak of %.1f MB", p.Full.Likely, full, p.ContainerBytes/1e6, peak/1e6)
+	if !simtest.Near(p.Full.Likely, full, 0.1) || p.ContainerBytes < peak || p.ContainerBytes > 1.25*peak {
+		t.Error("the time must be within 10%, and the container at most 25% above the peak")
+	}
 }
 
 func TestAnotherReleaseEncodesTheSameKeysItsOwnWay(t *testing.T) {

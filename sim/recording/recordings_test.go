@@ -160,6 +160,16 @@ func TestWrongModelsDoNotMatch(t *testing.T) {
 	}
 }
 
+func TestARecordingShowsHowSlowItsMachineWas(t *testing.T) {
+	for name, within := range map[string][2]float64{"mass": {1, 1.5}, "rss-defrag": {6, 9}} {
+		s, recordings := load(name, "redis-7.2")
+		factor, known := recording.CycleTimeFactor(simtest.Must(sim.Run(t.Context(), s, sim.Options{Seed: 1})), recordings[:1])
+		if !known || factor < within[0] || factor > within[1] {
+			t.Errorf("%s: %.1f times, %v", name, factor, known)
+		}
+	}
+}
+
 func TestADrainAtTheWrongPaceIsCaught(t *testing.T) {
 	for _, c := range []struct {
 		name, server, set string

@@ -40,6 +40,19 @@ func Validate(ctx context.Context, s *model.Scenario, recordings []*Recording, o
 	return result, compare(recordings, result, others), nil
 }
 
+// CycleTimeFactor returns the real expiry cycle's CPU time over the simulated one's. It is no part of any verdict,
+// and is not known if the recordings lack it or have too little of it.
+func CycleTimeFactor(result *sim.Result, recordings []*Recording) (factor float64, known bool) {
+	const column, leastMillis = "expire_cycle_cpu_ms", 20
+	spent := func(millis []float64) float64 { return millis[len(millis)-1] - millis[0] }
+	runs, real := columns(recordings, column), 0.0
+	for _, run := range runs {
+		real += spent(run) / float64(len(runs))
+	}
+	simulated := spent(sim.Column(result.Samples.Mean, column))
+	return real / simulated, real >= leastMillis && simulated > 0
+}
+
 // onAnotherMachine returns the scenario with each cost as low, or as high, as it may be.
 func (o Options) onAnotherMachine(s *model.Scenario, direction float64) *model.Scenario {
 	other := *s

@@ -41,6 +41,49 @@ func TestWhichKeysDieTogetherDecidesWhatComesBack(t *testing.T) {
 	}
 }
 
+func TestTheThreadCacheKeepsSlabsUntilThereIsTraffic(t *testing.T) {
+	for release, least := range map[string]int64{"redis-7.4": 1 << 20, "redis-8.8": 4 << 20} {
+		s := enginetest.New(release)
+		shape := s.StringShape(s.Class, 10, profile.Text{Len: 300})
+		for n := range uint64(200_000) {
+			s.DB0.Set(s.Key(n), shape, engine.Never)
+		}
+		s.Wait(time.Second)
+		s.DB0.Flush()
+		s.Wait(time.Minute)
+		idle := waste(s)
+		for range 100_000 {
+			s.DB0.Lookup(s.Key(0), engine.Read)
+		}
+		if s.Wait(time.Second); idle-waste(s) < least || waste(s) > 1<<20 {
+			t.Errorf("%s: %d bytes when idle, and %d after some reads", release, idle, waste(s))
+		}
+	}
+}
+
+func TestAHashThatIsWrittenWholePinsOnlyItsOwnSlabs(t *testing.T) {
+	s := enginetest.New("redis-7.4")
+	shape := s.MemberShape(profile.Hash, profile.Text{Len: 10}, profile.Text{Len: 100})
+	const hashes, fields = 600, 1000
+	for n := range uint64(hashes) {
+		c := s.DB0.NewCollection(s.Key(n), profile.Hash, engine.Label{Len: 8}, engine.Never)
+		c.WrittenWhole(fields)
+		for field := range uint64(fields) {
+			c.Put(s.NumberedMember(field), shape, engine.Never)
+		}
+		c.Done()
+	}
+	full := s.Memory().Used
+	for n := range uint64(hashes) {
+		if n%7 != 0 {
+			s.DB0.Delete(s.Key(n), engine.Deleted)
+		}
+	}
+	if s.Wait(time.Minute); waste(s) > full/8 {
+		t.Errorf("%d of %d bytes stay unused", waste(s), full)
+	}
+}
+
 func TestFreedPagesGoBackSlowly(t *testing.T) {
 	s := enginetest.New("redis-7.4")
 	s.DB0.Set(s.Key(1), s.StringShape(s.Class, 10, profile.Text{Len: 1 << 20}), engine.Never)

@@ -36,11 +36,12 @@ func (h *Heap) cached(b *bin) int64 {
 type recent struct {
 	regions [32]region
 	top, n  uint
+	fresh   int64  // since the last tick
 	emptied uint64 // whether each was the last of its slab, the latest in the lowest bit
 }
 
 func (c *recent) push(r region, emptied bool) {
-	c.top++
+	c.top, c.fresh = c.top+1, c.fresh+1
 	c.regions[c.top%uint(len(c.regions))], c.n = r, min(c.n+1, uint(len(c.regions)))
 	if c.emptied <<= 1; emptied {
 		c.emptied |= 1
@@ -71,16 +72,18 @@ func (h *Heap) keptByCache() (bytes int64) {
 }
 
 // drainCache lets it shed what it has no use for. After each 64 KiB that the server allocates or frees, one of
-// its classes loses three quarters.
+// its classes loses three quarters of the regions that have lain there unused.
 func (h *Heap) drainCache(trafficBytes int64) {
-	const classes = 44
-	if h.undrained += trafficBytes; h.undrained < 64<<10 {
-		return
+	const classes, step = 44, 64 << 10
+	lost := 0.0
+	if h.undrained += trafficBytes; h.undrained >= step {
+		lost, h.undrained = 1-math.Pow(0.25, float64(h.undrained)/(classes*step)), 0
 	}
-	left := math.Pow(0.25, float64(h.undrained)/(classes*64<<10))
-	h.undrained, h.all.cached = 0, int64(left*float64(h.all.cached))
+	drain := func(l *level, fresh int64) { l.cached -= int64(lost * float64(max(l.cached-fresh*h.weight, 0))) }
+	most := int64(0)
 	for _, b := range h.inUse {
-		l := &h.bySize[b.class].level
-		l.cached = int64(left * float64(l.cached))
+		drain(&h.bySize[b.class].level, b.recent.fresh)
+		most, b.recent.fresh = max(most, b.recent.fresh), 0
 	}
+	drain(&h.all, most)
 }

@@ -7,7 +7,7 @@ import (
 
 // Freed pages go back to the system along an S-curve, over ten seconds from when the allocator notices them.
 // It looks after every thousand frees, and whenever its background thread wakes. So the last pages
-// of a burst can wait ten seconds before they even start.
+// of a burst can wait up to ten seconds before they even start.
 const (
 	decayTime    = 10 * time.Second
 	freesPerLook = 1000
@@ -61,8 +61,6 @@ func (d *decay) purge(now time.Duration) int64 {
 	return purged
 }
 
-func (d *decay) idle() bool { return d.held == 0 && len(d.batches) == 0 }
-
 // A purger gives freed pages back.
 type purger struct {
 	dirty, lazy    decay
@@ -72,9 +70,7 @@ type purger struct {
 
 // beforeFrees is called with the pages as they were before the frees that have just been counted.
 func (p *purger) beforeFrees(now time.Duration) {
-	if p.dirty.idle() && p.lazy.idle() {
-		*p = purger{wakeAt: now + decayTime} // the first page that is freed wakes it, and it finds too little to do
-	} else if p.frees >= freesPerLook && now >= p.looked+lookEvery {
+	if p.frees >= freesPerLook && now >= p.looked+lookEvery {
 		p.dirty.look(now)
 		p.looked, p.frees = now, 0
 	}

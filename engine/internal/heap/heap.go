@@ -173,6 +173,9 @@ func (h *Heap) dismiss(id slots.Pos, onRequest bool) {
 	for role, class := range it.group.footprint {
 		if class != 0 {
 			h.free(h.bins[class], it.regions[role])
+			if it.group.inRuns { // the cache would hold one run's regions, and so keep only a few slabs
+				h.bins[class].recent.emptied &^= 1
+			}
 		}
 	}
 	h.forget(ref)

@@ -62,7 +62,9 @@ func (h *Heap) Tick(now time.Duration, used, traffic, copied int64) {
 	p := &h.pages
 	h.drainCache(traffic - p.traffic)
 	p.traffic, p.cached = traffic, h.keptByCache()
-	p.beforeFrees(now)
+	if p.beforeFrees(now); p.wakeAt == 0 { // the thread is anywhere in its sleep
+		p.wakeAt = now + time.Duration(h.rand.Int64N(int64(decayTime)))
+	}
 	process, metadata := h.process(used)
 	p.peak = h.peaksWith(process, copied)
 	p.dirty.held, p.lazy.held = p.spareAt(process.Active)

@@ -18,6 +18,8 @@ type Books struct {
 	Forked bool
 	// Changes counts what clients have written, and written about how many bytes that took to send.
 	Changes, written int64
+	// Lookups counts the keys that requests have asked for.
+	Lookups int64
 
 	OnRemove func(*Removal) // may be nil
 	OnPeak   func()         // likewise
@@ -161,7 +163,7 @@ func (b *Books) Logged() int64 { return b.written }
 
 // Traffic returns about how many bytes have been allocated and freed for requests: their arguments, and what they wrote.
 func (b *Books) Traffic() int64 {
-	return 4*CommandBytes*(b.Changes+b.Stats.Hits+b.Stats.Misses) + b.written
+	return 4*CommandBytes*(b.Changes+b.Lookups) + b.written
 }
 
 // Checked notes that memory has been held against maxmemory, as it is before each command.

@@ -131,6 +131,7 @@ const (
 func (db *DB) Lookup(k Key, access Access) (Entry, bool) {
 	ks := db.ks
 	class := &ks.Books.Classes[k.class]
+	ks.Books.Lookups += class.Weight
 	db.all.use(k.pos, class.Weight)
 	en, ok := db.find(k.pos)
 	if ok && ks.Profile.Tables.ReadsRehashTTL {

@@ -249,9 +249,9 @@ func randomScenario(seed int) (theme, server, text string) {
 		add("type: set, keys: %d, member-writes: %d, member: 12, ttl: %s", int(math.Pow(10, 4*rng.Float64())), between(100, 1000), ttl())
 	case "slabs":
 		// Keys that lapse early are written among some that stay, of the same size or another.
-		size := pick("60", "200", "700", "{uniform: [50, 500]}")
+		size := pick("60", "200", "700", "{uniform: [50, 500]}", "{lognormal: {median: 200, p99: 6kb}}")
 		add("writes: %d, stop: 30s, value: %s, ttl: %s", between(2000, 5000), size, pick("25s", "{uniform: [20s, 35s]}"))
-		add("writes: %d, stop: 30s, value: %s, ttl: 1d", between(20, 500), pick(size, size, "1500"))
+		add("writes: %d, stop: %s, value: %s, ttl: 1d", between(20, 500), pick("30s", "70s"), pick(size, size, "1500"))
 	case "forks":
 		text = fmt.Sprintf("timeline: [{at: %ds, bgsave: %ds}]\n", between(10, 40), between(5, 20))
 		keys := between(50_000, 250_000)

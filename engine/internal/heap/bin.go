@@ -41,7 +41,7 @@ func newBin(c profile.SizeClass, p *profile.Process) *bin {
 // count: the real server has one such slab, however many each of these stands for.
 func (b *bin) waste() int64 {
 	regions := b.held
-	if b.filling >= 0 {
+	if b.filling >= 0 && b.used[b.filling] > 0 {
 		regions += int64(b.regions - int(b.used[b.filling]))
 	}
 	return b.slabs*b.slabBytes - regions*b.regionBytes
@@ -84,7 +84,9 @@ func (b *bin) take(r region) {
 	if int(b.used[slab]) == b.regions {
 		b.roomy.remove(slab)
 		b.partial--
-		b.endFilling(slab)
+		if b.filling == slab {
+			b.filling = -1
+		}
 	}
 }
 
@@ -100,13 +102,6 @@ func (b *bin) give(r region) {
 		b.roomy.remove(slab)
 		b.empty.add(slab)
 		b.slabs, b.partial = b.slabs-1, b.partial-1
-		b.endFilling(slab)
-	}
-}
-
-func (b *bin) endFilling(slab int) {
-	if b.filling == slab {
-		b.filling = -1
 	}
 }
 

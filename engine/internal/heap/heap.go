@@ -263,7 +263,7 @@ func (h *Heap) place(b *bin, r region) region {
 
 func (h *Heap) free(b *bin, r region) {
 	h.release(b, r)
-	b.recent.push(r, b.used[r.slab()] == 0)
+	b.recent.push(r, b.used[r.slab()] == 0 && r.slab() != b.filling) // one that was never full does not stand for many
 	h.pages.frees += h.weight
 }
 

@@ -61,6 +61,16 @@ func TestTheThreadCacheKeepsSlabsUntilThereIsTraffic(t *testing.T) {
 	}
 }
 
+func TestAFewKeysOfManySizesWasteLittle(t *testing.T) {
+	s := enginetest.New("redis-7.4")
+	for n := range uint64(5000) {
+		s.DB0.Set(s.Key(n), s.StringShape(s.Class, 10, profile.Text{Len: int64(n * 37 % 1000)}), s.Now()+10_000)
+		if s.Wait(30 * time.Millisecond); waste(s) > 1<<20 {
+			t.Fatalf("%d bytes are unused beside %d in use", waste(s), s.Memory().Used)
+		}
+	}
+}
+
 func TestAHashThatIsWrittenWholePinsOnlyItsOwnSlabs(t *testing.T) {
 	s := enginetest.New("redis-7.4")
 	shape := s.MemberShape(profile.Hash, profile.Text{Len: 10}, profile.Text{Len: 100})

@@ -22,6 +22,9 @@ func (e *Engine) Peaks() Peaks { return e.keys.Heap.Peaks(e.Memory().Used, e.Cop
 // Pinned returns, for each class, the unused bytes of the slabs that its keys keep from being freed.
 func (e *Engine) Pinned() []int64 { return e.keys.Heap.Pinned(len(e.keys.Books.Classes)) }
 
+// Expect says that this many keys are about to be loaded, which spares the allocator's model some work.
+func (e *Engine) Expect(keys int64) { e.keys.Heap.Expect(keys) }
+
 // Age mixes the keys in their slabs, as on a server that has run for long, with that much fragmentation.
 func (e *Engine) Age(fragmentation int64) {
 	e.keys.Heap.Age(max(fragmentation-e.keys.Profile.Process.UnusedBytes, 0))

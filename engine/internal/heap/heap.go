@@ -66,6 +66,13 @@ func (h *Heap) Init(facts *profile.Process, scale int64, seed uint64) {
 	h.all.most = fullLevel(1, facts)
 }
 
+// Expect says that this many real items are about to come, so that the sample is thinned while that costs nothing.
+func (h *Heap) Expect(items int64) {
+	for items > mostThinned*h.weight {
+		h.thin()
+	}
+}
+
 // Add allocates an item. No two that are there at once may have the same id.
 func (h *Heap) Add(g *Group, id slots.Pos) {
 	if uint32(id) < g.reach {

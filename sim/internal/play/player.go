@@ -102,13 +102,15 @@ func (p *Player) reserve() {
 	if p.start.Config.MaxMemoryBytes > 0 && !p.start.CarriesOn() {
 		return
 	}
-	keys := map[*engine.DB][2]float64{}
+	keys, real := map[*engine.DB][2]float64{}, int64(0)
 	for i := range p.clients {
 		c := &p.clients[i]
+		real += c.Preload + c.AtStart.Dead
 		timed, _, _ := dist.Finite(c.TTL)
 		loaded, sum := float64((c.Preload+c.AtStart.Dead)/c.stride), keys[c.db]
 		keys[c.db] = [2]float64{sum[0] + timed*loaded, sum[1] + (1-timed)*loaded}
 	}
+	p.Engine.Expect(real)
 	for db, count := range keys {
 		db.Reserve(int(count[0]), int(count[1]))
 	}

@@ -76,6 +76,11 @@ func (p *purger) beforeFrees(now time.Duration) {
 	}
 }
 
+// sleeps reports whether only more frees could give it anything to do now.
+func (p *purger) sleeps(now time.Duration) bool {
+	return now < p.wakeAt && p.frees < freesPerLook && max(p.dirty.held, p.lazy.held) <= worthWaking
+}
+
 // run wakes the thread if it is time to. Pages that are freed lazily then go through a second decay.
 func (p *purger) run(now time.Duration, lazily bool) {
 	if now < p.wakeAt && !p.dirty.isDue(now) && !p.lazy.isDue(now) {

@@ -262,6 +262,7 @@ func (h *Heap) allocate(b *bin) region {
 }
 
 func (h *Heap) place(b *bin, r region) region {
+	h.pages.stirred = true
 	if b.take(r); h.forked {
 		b.writeWhole(r)
 	}
@@ -275,6 +276,7 @@ func (h *Heap) free(b *bin, r region) {
 }
 
 func (h *Heap) release(b *bin, r region) {
+	h.pages.stirred = true
 	if b.give(r); h.forked {
 		b.noteFreed(r)
 	}

@@ -21,7 +21,8 @@ type Peaks struct{ RSS, Footprint int64 }
 type pages struct {
 	active, metadata int64
 	cached           int64 // of the active, what only the thread's cache keeps
-	traffic          int64
+	used, traffic    int64
+	stirred          bool // allocations have come, gone or moved since
 	purger
 	peak Peaks
 
@@ -60,8 +61,11 @@ func (p *pages) spareAt(active int64) (dirty, lazy int64) {
 // what a child has to itself.
 func (h *Heap) Tick(now time.Duration, used, traffic, copied int64) {
 	p := &h.pages
+	if !p.stirred && used == p.used && traffic == p.traffic && copied == 0 && p.sleeps(now) {
+		return
+	}
 	h.drainCache(traffic - p.traffic)
-	p.traffic, p.cached = traffic, h.keptByCache()
+	p.stirred, p.used, p.traffic, p.cached = false, used, traffic, h.keptByCache()
 	if p.beforeFrees(now); p.wakeAt == 0 { // the thread is anywhere in its sleep
 		p.wakeAt = now + time.Duration(h.rand.Int64N(int64(decayTime)))
 	}
@@ -84,7 +88,7 @@ func (h *Heap) ForgetPeaks() { h.pages.peak = Peaks{} }
 
 // Settle makes it as if all that was freed had gone back.
 func (h *Heap) Settle(used int64) {
-	h.pages.purger, h.pages.peak = purger{}, Peaks{}
+	h.pages.purger, h.pages.peak, h.pages.cached = purger{}, Peaks{}, h.keptByCache()
 	h.pages.active = h.Process(used).Active
 }
 

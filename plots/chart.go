@@ -25,14 +25,14 @@ var (
 	Ink       = color.NRGBA{0x22, 0x22, 0x22, 0xff}
 	Grey      = color.NRGBA{0x99, 0x99, 0x99, 0xff}
 
+	palette = [...]color.NRGBA{Blue, Vermilion, Green, Purple, Orange, Sky, Ink, Grey}
+
 	faint = color.NRGBA{0xe4, 0xe4, 0xe4, 0xff}
 	muted = color.NRGBA{0x55, 0x55, 0x55, 0xff}
 )
 
 // Colour returns the colour of the i-th of several things compared.
-func Colour(i int) color.NRGBA {
-	return [...]color.NRGBA{Blue, Vermilion, Green, Purple, Orange, Sky, Ink, Grey}[i%8]
-}
+func Colour(i int) color.NRGBA { return palette[i%len(palette)] }
 
 // A Chart is one pair of axes and what is drawn on them.
 type Chart struct {

@@ -3,8 +3,10 @@ package plots_test
 import (
 	"bytes"
 	"encoding/xml"
+	"image/color"
 	"image/png"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,5 +56,20 @@ func TestTicksFallOnRoundValuesOfTheirUnit(t *testing.T) {
 		if last := ticks[len(ticks)-1].Label; len(ticks) < 3 || !strings.HasSuffix(last, c.want) || strings.Contains(last, ".") {
 			t.Errorf("%+v", ticks)
 		}
+	}
+}
+
+func TestAWorkloadHasOneColourInEveryChart(t *testing.T) {
+	s := modeltest.Scenario(t, `{duration: 10s, workloads: [{name: many, writes: 900, value: 8, ttl: 1s}, {name: large, writes: 90, value: 9kb, ttl: 1s}]}`)
+	var colours []color.NRGBA
+	for _, f := range plots.Run(simtest.Must(sim.Run(t.Context(), s, sim.Options{}))) {
+		for _, line := range f.Charts[0].Series {
+			if strings.HasPrefix(line.Name, "many") {
+				colours = append(colours, line.Colour)
+			}
+		}
+	}
+	if len(colours) < 2 || len(slices.Compact(colours)) != 1 {
+		t.Error(colours)
 	}
 }

@@ -152,13 +152,22 @@ func (p runPlots) largest(size func(workload int) float64) []int {
 	return order[:min(len(order), maxCompared)]
 }
 
+// colourOf gives a workload the same colour in every chart, if there are enough to go round. Otherwise it
+// goes by the workload's rank in the chart.
+func (p runPlots) colourOf(workload, rank int) color.NRGBA {
+	if len(p.Scenario.Workloads) <= len(palette) {
+		return Colour(workload)
+	}
+	return Colour(rank)
+}
+
 func (p runPlots) deadByWorkload() Figure {
 	deadOf := func(i int) func(*sim.Sample) float64 {
 		return func(s *sim.Sample) float64 { return s.Workloads[i].DeadBytes }
 	}
 	var series []Series
 	for n, i := range p.largest(func(i int) float64 { return slices.Max(column(p.Samples.Mean, deadOf(i))) }) {
-		series = append(series, Line(p.Result, p.Scenario.Workloads[i].Name, Colour(n), Solid, deadOf(i)))
+		series = append(series, Line(p.Result, p.Scenario.Workloads[i].Name, p.colourOf(i, n), Solid, deadOf(i)))
 	}
 	f := p.overTime("dead-by-workload", "Whose memory is dead", Axis{Label: "Dead memory", Unit: sim.Bytes}, series...)
 	f.Charts[0].X.Max = p.Scenario.Duration.Seconds()
@@ -175,7 +184,7 @@ func (p runPlots) members() Figure {
 func (p runPlots) bytesBySize() (Figure, bool) {
 	chart := Chart{X: Axis{Label: "Members of each key"}, Y: Axis{Label: "Memory of each key", Unit: sim.Bytes}}
 	for n, i := range p.largest(func(i int) float64 { return p.Summary.Mean.Peak.Workloads[i].Members }) {
-		s := Series{Name: p.Scenario.Workloads[i].Name, Colour: Colour(n)}
+		s := Series{Name: p.Scenario.Workloads[i].Name, Colour: p.colourOf(i, n)}
 		for _, sample := range p.Samples.Mean {
 			if w := sample.Workloads[i]; w.Keys > 0 && (s.X == nil || w.Members/w.Keys > s.X[len(s.X)-1]) {
 				s.X, s.Y = append(s.X, w.Members/w.Keys), append(s.Y, w.Bytes/w.Keys)
@@ -224,7 +233,7 @@ func (p runPlots) latency() Figure {
 	shortest, longest := p.Latency.Max.Seconds, 0.0
 	for n, i := range p.largest(func(i int) float64 { return float64(p.WorkloadLatency[i].Lapsed()) }) {
 		l := p.WorkloadLatency[i]
-		s := Series{Name: p.Scenario.Workloads[i].Name, Colour: Colour(n), X: []float64{0}, Y: []float64{0}}
+		s := Series{Name: p.Scenario.Workloads[i].Name, Colour: p.colourOf(i, n), X: []float64{0}, Y: []float64{0}}
 		if l.Waiting > 0 {
 			s.Name += stillWaiting + human.Percent(float64(l.Waiting)/float64(l.Lapsed())) + ")"
 		}

@@ -77,7 +77,7 @@ func (h *Heap) drainCache(trafficBytes int64) {
 	const classes, step = 44, 64 << 10
 	lost := 0.0
 	if h.undrained += trafficBytes; h.undrained >= step {
-		lost, h.undrained = 1-math.Pow(0.25, float64(h.undrained)/(classes*step)), 0
+		lost, h.undrained = 1-math.Exp(-2*math.Ln2*float64(h.undrained)/(classes*step)), 0
 	}
 	drain := func(l *level, fresh int64) { l.cached -= int64(lost * float64(max(l.cached-fresh*h.weight, 0))) }
 	most := int64(0)

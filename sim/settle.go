@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/ttlsim/ttlsim/engine"
 	"github.com/ttlsim/ttlsim/model"
 	"github.com/ttlsim/ttlsim/sim/internal/scale"
 )
@@ -65,6 +66,14 @@ func (r *run) counts() lateStart {
 }
 
 func (r *run) followCourse() {
+	if r.course == nil {
+		r.piling = scale.OutlookOf(r.scenario).Piling
+	}
+	piled := int64(0)
+	for _, i := range r.piling {
+		piled += r.e.ClassStats(engine.Class(i)).Bytes
+	}
+	r.piled = append(r.piled, float64(piled))
 	if r.course = append(r.course, float64(r.e.Memory().Used)); len(r.course) == courseSteps-lateSteps+1 {
 		r.lateStart = r.counts()
 	}
@@ -83,8 +92,9 @@ func (r *run) settled(deadBytes float64) Settled {
 	}
 }
 
-// settling judges the mean course of some runs.
-func (c course) settling(s *model.Scenario) Settling {
+// settling judges the mean course of some runs. Piled is the part of it that never stops growing, whose pace is
+// its own even while the rest fills or drains.
+func (c course) settling(s *model.Scenario, piled course) Settling {
 	const near = 0.01 // of the level
 	late, step := c.late(), s.Duration.Seconds()/courseSteps
 	level, low, high := stat.Mean(late, nil), slices.Min(late), slices.Max(late)
@@ -92,7 +102,7 @@ func (c course) settling(s *model.Scenario) Settling {
 	out, outlook := Settling{Outcome: StillMoving, Seconds: s.Duration.Seconds()}, scale.OutlookOf(s)
 	switch {
 	case outlook.Grows != "":
-		out.Outcome, out.Grows, out.BytesPerS = NeverSettles, outlook.Grows, (level-stat.Mean(c[lateSteps+1:2*lateSteps+1], nil))/(step*lateSteps)
+		out.Outcome, out.Grows, out.BytesPerS = NeverSettles, outlook.Grows, (piled[courseSteps]-piled[courseSteps-lateSteps])/(step*lateSteps)
 	// A steady drift would move the mean by half of the whole swing.
 	case outlook.Needs <= s.Duration && math.Abs(drift) <= max(near*level, (high-low)/3):
 		out.Outcome, out.Seconds = Settles, 0

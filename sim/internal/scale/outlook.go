@@ -17,6 +17,8 @@ type Outlook struct {
 	// Grows names a workload that piles up with no limit to stop it, if there is one. Needs is then
 	// the time in which memory doubles.
 	Grows string
+	// Piling is the numbers of all the workloads that pile up, whether or not a limit stops them.
+	Piling []int
 }
 
 // OutlookOf returns a scenario's outlook. Keys that are only left over, with no writes, are taken to stay.
@@ -37,6 +39,7 @@ func OutlookOf(s *model.Scenario) (o Outlook) {
 		period = max(period, w.Pace.Table.Period.Seconds())
 		keys, newKeys := level(w)
 		if inflow += newKeys * each; w.PilesUp() || w.Pace.Grows() && newKeys > 0 {
+			o.Piling = append(o.Piling, i)
 			gain := newKeys*each + w.MemberWrites*MemberBytes(w)
 			if piling += gain; gain > fastest {
 				fastest, o.Grows = gain, w.Name

@@ -27,8 +27,7 @@ type run struct {
 	mirror      []mirrored // what the replica holds at each sample, and at the end
 
 	course    course
-	piling    []int  // workloads that never stop growing
-	piled     course // and their bytes
+	lateGain  []float64 // the bytes that each workload gained in the last third
 	lateStart lateStart
 
 	nextSample, nextMirror, nextCourse time.Duration // since time 0
@@ -38,11 +37,12 @@ type mirrored struct{ keys, bytes int64 }
 
 // An outcome is what one run came to.
 type outcome struct {
-	samples       []Sample
-	course, piled course
-	summary       Summary
-	limit         *State
-	books         []metrics.Book
+	samples  []Sample
+	course   course
+	lateGain []float64
+	summary  Summary
+	limit    *State
+	books    []metrics.Book
 }
 
 func newRun(s *model.Scenario, plan Plan, seed traffic.Seed) *run {
@@ -172,7 +172,7 @@ func (r *run) closeBooks() outcome {
 	}
 	r.peak.setDead(l.Peak.Dead)
 
-	o := outcome{samples: r.samples, course: r.course, piled: r.piled, summary: r.summarize(), books: l.Books}
+	o := outcome{samples: r.samples, course: r.course, lateGain: r.lateGain, summary: r.summarize(), books: l.Books}
 	o.summary.End.setDead(l.End.Dead)
 	if l.Limit.Came() {
 		r.limit.setDead(l.Limit.Dead)

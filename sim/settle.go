@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/ttlsim/ttlsim/engine"
@@ -65,20 +66,21 @@ func (r *run) counts() lateStart {
 	return c
 }
 
+func (r *run) bytesHeld() []float64 {
+	held := make([]float64, len(r.scenario.Workloads))
+	for i := range held {
+		held[i] = float64(r.e.ClassStats(engine.Class(i)).Bytes)
+	}
+	return held
+}
+
 func (r *run) followCourse() {
-	if r.course == nil {
-		r.piling = scale.OutlookOf(r.scenario).Piling
-	}
-	piled := int64(0)
-	for _, i := range r.piling {
-		piled += r.e.ClassStats(engine.Class(i)).Bytes
-	}
-	r.piled = append(r.piled, float64(piled))
 	if r.course = append(r.course, float64(r.e.Memory().Used)); len(r.course) == courseSteps-lateSteps+1 {
-		r.lateStart = r.counts()
+		r.lateStart, r.lateGain = r.counts(), r.bytesHeld()
 	}
 	if r.nextCourse = r.scenario.Duration / courseSteps * time.Duration(len(r.course)); len(r.course) > courseSteps {
 		r.nextCourse = model.Forever
+		floats.SubTo(r.lateGain, r.bytesHeld(), r.lateGain)
 	}
 }
 
@@ -92,9 +94,9 @@ func (r *run) settled(deadBytes float64) Settled {
 	}
 }
 
-// settling judges the mean course of some runs. Piled is the part of it that never stops growing, whose pace is
-// its own even while the rest fills or drains.
-func (c course) settling(s *model.Scenario, piled course) Settling {
+// settling judges the mean course of some runs. A leak's pace is that of its own workloads, as the rest may
+// be filling or draining.
+func (c course) settling(s *model.Scenario, lateGain []float64) Settling {
 	const near = 0.01 // of the level
 	late, step := c.late(), s.Duration.Seconds()/courseSteps
 	level, low, high := stat.Mean(late, nil), slices.Min(late), slices.Max(late)
@@ -102,7 +104,10 @@ func (c course) settling(s *model.Scenario, piled course) Settling {
 	out, outlook := Settling{Outcome: StillMoving, Seconds: s.Duration.Seconds()}, scale.OutlookOf(s)
 	switch {
 	case outlook.Grows != "":
-		out.Outcome, out.Grows, out.BytesPerS = NeverSettles, outlook.Grows, (piled[courseSteps]-piled[courseSteps-lateSteps])/(step*lateSteps)
+		out.Outcome, out.Grows = NeverSettles, outlook.Grows
+		for _, i := range outlook.Piling {
+			out.BytesPerS += lateGain[i] / (step * lateSteps)
+		}
 	// A steady drift would move the mean by half of the whole swing.
 	case outlook.Needs <= s.Duration && math.Abs(drift) <= max(near*level, (high-low)/3):
 		out.Outcome, out.Seconds = Settles, 0

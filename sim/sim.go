@@ -141,16 +141,16 @@ func (j *job) run(ctx context.Context, number int, spareCore bool, progress func
 func (j *job) combine() {
 	r := j.result
 	var limits []State
-	mean, piled := make(course, courseSteps+1), make(course, courseSteps+1)
+	mean, lateGain := make(course, courseSteps+1), make([]float64, len(r.Scenario.Workloads))
 	for _, o := range j.outcomes {
 		floats.AddScaled(mean, 1/float64(r.Runs), o.course)
-		floats.AddScaled(piled, 1/float64(r.Runs), o.piled)
+		floats.AddScaled(lateGain, 1/float64(r.Runs), o.lateGain)
 		r.Each = append(r.Each, o.summary)
 		if o.limit != nil {
 			limits = append(limits, *o.limit)
 		}
 	}
-	r.Summary, r.Settling = RangeOf(r.Each), mean.settling(r.Scenario, piled)
+	r.Summary, r.Settling = RangeOf(r.Each), mean.settling(r.Scenario, lateGain)
 	// Episodes come at different times in different runs, so their mean would be of none.
 	byEpisode := slices.SortedStableFunc(slices.Values(r.Each), func(a, b Summary) int {
 		return cmp.Compare(a.WorstEpisode.Seconds*a.WorstEpisode.Share, b.WorstEpisode.Seconds*b.WorstEpisode.Share)

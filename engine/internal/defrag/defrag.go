@@ -34,6 +34,9 @@ func (d *Defragmenter) Tick(hz int) {
 	if now := ks.Clock.Reached(); now >= d.nextLook {
 		d.percent, d.nextLook = max(d.percent, d.wanted()), now+time.Second
 	}
+	if d.percent == 0 {
+		return
+	}
 	budget, costs := time.Duration(d.percent)*time.Second/time.Duration(100*hz), &ks.Profile.Costs
 	keys, _ := ks.Keys()
 	for look := costs.DefragLook.At(keys); d.owed < budget; {

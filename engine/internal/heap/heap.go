@@ -75,10 +75,7 @@ func (h *Heap) Expect(items int64) {
 
 // Add allocates an item. No two that are there at once may have the same id.
 func (h *Heap) Add(g *Group, id slots.Pos) {
-	if uint32(id) < g.reach {
-		h.admit(g, id)
-	}
-	g.count(g.weight)
+	h.AddAll(g, []slots.Pos{id})
 }
 
 // AddAll is Add for several.

@@ -179,8 +179,9 @@ func TestEveryReportOpensAlikeAndFitsAPhone(t *testing.T) {
 	simtest.Must(0, os.WriteFile(filepath.Join(dir, "info.txt"), []byte("redis_version:7.4.7\nused_memory:104857600\nused_memory_rss:315343360\n"), 0o666))
 	var names []string
 	for name, args := range map[string]string{
-		"run": "run incident", "advise": "advise oom --duration 60s --runs 2", "plan": "plan otp --set maxmemory=80mb --node-memory 1gb", "import": "import info.txt", "lesson": "lesson",
-		"sweep": "sweep oom --duration 20s --vary hz=10..80:10 --vary active-expire-effort=1..8", "curve": "curve --server redis-7.4 --fractions 1%,10%,30%",
+		"run": "run incident", "advise": "advise oom --duration 60s --runs 2", "plan": "plan oom", "import": "import info.txt", "lesson": "lesson",
+		"plan-with-remedy": "plan otp --set maxmemory=80mb --node-memory 1gb",
+		"sweep":            "sweep oom --duration 20s --vary hz=10..80:10 --vary active-expire-effort=1..8", "curve": "curve --server redis-7.4 --fractions 1%,10%,30%",
 		"validate": "validate " + recordings + "/scenario.yaml --recording " + recordings + "/redis-7.4.run1.csv",
 	} {
 		ttlsim(t, dir, append(strings.Fields(args), "--out", name)...)
@@ -194,9 +195,9 @@ func TestEveryReportOpensAlikeAndFitsAPhone(t *testing.T) {
 		if got := p.eval(`[...document.querySelectorAll("#answer p:first-child, h2, ttl-figure")].slice(0, 5).map((e) => e.matches("h2") ? e.textContent : e.localName)`); name != "lesson" && got != "p,Why,ttl-figure,What to do,What was assumed" {
 			t.Errorf("%s opens with %s", name, got)
 		}
-		if name == "plan" {
+		if strings.HasPrefix(name, "plan") {
 			if sheets := p.sheets(); sheets != 1 {
-				t.Errorf("a plan is printed on %d sheets", sheets)
+				t.Errorf("%s is printed on %d sheets", name, sheets)
 			}
 		}
 	}
